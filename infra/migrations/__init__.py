@@ -1,6 +1,7 @@
 """Bringing a database to this version's format. Alembic loads only when there is something to do."""
 
 import os
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,9 @@ from stilltrue.infra.schema import FORMAT
 
 VERSION_TABLE = "ledger_format"
 _MIGRATION_LOCK = 0x7374696C6C
+
+_alembic = threading.Lock()
+"""Alembic keeps the connection that it works on in a module's globals."""
 
 
 def migrate(database: Database, *, create: bool, then: Callable[[Connection], None]) -> None:
@@ -71,4 +75,5 @@ def _upgrade(connection: Connection) -> None:
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
-    command.upgrade(config, str(FORMAT))
+    with _alembic:
+        command.upgrade(config, str(FORMAT))

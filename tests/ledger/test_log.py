@@ -166,3 +166,12 @@ def test_partial_indexes_are_partial_on_postgresql_too(postgres_url):
         ledger.rebuild()
         [(definition,)] = rows(ledger, "SELECT indexdef FROM pg_indexes WHERE indexname LIKE 'placements_by_slot%'")
     assert "WHERE ((recorded_until IS NULL)" in definition
+
+
+def test_threads_may_create_ledgers_at_once(tmp_path):
+    def created(number):
+        with Ledger(tmp_path / f"{number}.db") as ledger:
+            return ledger.remember("Opens at nine", scope="client", subject="birch").status
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(created, range(6))) == ["applied"] * 6
