@@ -5,11 +5,16 @@ from collections.abc import Iterator
 from stilltrue.domain.screen.rules import Rule, Span, any_of, compiled, has, is_all, whole
 
 _GROUPED = r"\d{4}(?P<gap>[ .-]|  | - )(?:\d{4}(?P=gap)\d{4}(?P=gap)\d{3,4}(?:(?P=gap)\d{3}\b)?|\d{6}(?P=gap)\d{4,5})"
-_NUMBER = rf"(?<![a-z0-9])(?<!\d[.-])(?=(?P<number>{_GROUPED}|\d{{13,19}})(?![a-z0-9]|[.-]\w))"
+_NUMBER = rf"(?<![a-z0-9])(?<!\d[.-])(?=(?P<number>{_GROUPED}|\d{{12,19}})(?![a-z0-9]|[.-]\w))"
 _WIDELY_ISSUED = r"(?:4\d{3}|5[1-5]\d\d|6011|65\d\d|35[2-8]\d)\d{12}|3[47]\d{13}"
 _ISSUED = rf"{_WIDELY_ISSUED}|(?:2[2-7]|6[24])\d{{14}}|3[068]\d{{12}}"
 _CARD_WORD = whole(r"""cards? visa master~card amex american~express discover diners jcb maestro union~pay cc ccn pan
     credit debit cv[vc] karte kreditkarte carte tarjeta""")
+_LABEL = (
+    r"(?:\b(?:card|cc) ?(?:number|num|no\.?|#)|\b(?:credit|debit) ?card|kartennummer|numero de (?:carte|tarjeta|cartao)"
+    r"|numero (?:della|di) carta|卡号|カード番号|카드 ?번호|нoмep кapты)"
+    r"(?: is| was| ist| est| es| e| ?[:：=是は])? ?$"
+)
 _OTHER_CARD = whole("gift loyalty sim library fuel rate trello membership reward id") + "[ -]cards?"
 ID_WORD = whole(r"""ids? u?uid orders? tracking trace span invoice ref reference serial imei iccid sku barcode ean gtin
     upc isbn ticket campaign ads? adset account act pixel transaction txn timestamp ts epoch time shipment parcel
@@ -41,14 +46,14 @@ def _is_card(number: str, before: str, after: str) -> bool:
 
     digits = "".join(filter(str.isdigit, number))
     before = compiled(_OTHER_CARD).sub("id", before.replace("_", " "))
-    if has(r"\bcard ?(?:number|no\.?|#)(?: is|:)? ?$", before) and is_all(r"[2-6]\d{14,15}", digits):
-        return True  # mistyped, but most of a card number all the same
+    if has(_LABEL, before):
+        return True  # of whatever issuer; if mistyped, it is most of a card number all the same
     if not luhn.is_valid(digits):
         return False
     names = compiled(f"({_CARD_WORD})|{ID_WORD}").findall(before)
     has_expiry = has(r"^\W{1,3}(?:exp|cv[vc]|valid|[01]\d/\d\d\b)", after)
     if has_expiry or (names and names[-1]):
-        return is_all(r"[2-6]\d{12,18}", digits)
+        return True
     if any(names) and not has(rf"{ID_WORD}(?: number| no\.?)?(?: is)?\W{{0,4}}$", before):
         return is_all(_ISSUED, digits)
     if digits != number:
@@ -62,4 +67,4 @@ def _is_card(number: str, before: str, after: str) -> bool:
     return is_all(_WIDELY_ISSUED, digits) and not is_id
 
 
-RULES = [Rule(r"(?:^|[^a-z0-9])(?:[2-6]\d{12}|[2-6]\d{3}[ .-]{1,3}(?:\d{4}[ .-]{1,3}\d{4}|\d{6}))", _cards)]
+RULES = [Rule(r"(?:^|[^a-z0-9])(?:\d{12}|\d{4}[ .-]{1,3}(?:\d{4}[ .-]{1,3}\d{4}|\d{6}))", _cards)]

@@ -117,8 +117,8 @@ _CALLED_OTHERWISE = (
     r"|under|at|see|for|from|(?<!through )(?<!back )(?<!today )as)"
     rf"|{_NO_SECRET}[ _-]?(?:key|token))(?: number)?(?: is| was|:)? ?[\"'`(]?$"
 )
-_PASSWORD = any_of(r"""pass~(?:word|phrase|code)s? passw(?:or)?[dt] pwd kennwort contrasena mot~de~passe wachtwoord
-    (?:seed|recovery)~phrase wi-?fi~(?:key|code) security~answer""")
+_PASSWORD = any_of(r"""pass~(?:word|phrase|code)s? passw(?:or)?[dt] pwd (?:seed|recovery)~phrase wi-?fi~(?:key|code)
+    security~answer kennwort contrasena mot~de~passe wachtwoord""")
 _CODE = any_of("door gate alarm safe lock~box keypad unlock padlock lock recovery backup 2fa mfa verification security")
 _CODE += any_of("~codes? ~combination ~combo")
 _NAMED_KEY = any_of(r"""secret(?:~(?:access~)?key(?:~base)?)?s? credentials? creds community~string psk
@@ -178,7 +178,10 @@ RULES = [
     shape("an API key or token", "authenticat", rf"authenticat[^.\n]{{0,40}} (?:key|token) (?P<value>{values.UUID})\b"),
     _nearby("a password", _ENTRY, rf"\b{_ENTRY}\b", _is_unlike_a_name),
     shape(
-        "a password", r"\w ?/ ?\S*[!@#$%^&*]", r"(?<!\S)[\w.@-]{2,60} ?/ ?(?P<value>\S{7,40}[^\s.,;)])", _has_everything
+        "a password",
+        r"\w ?/ ?\S*[!@#$%^&*]",
+        rf"(?<!\S)(?!{values.ISSUE}\W{{0,3}}(?:\s|$))[\w.@-]{{2,60}} ?/ ?(?P<value>\S{{7,40}}[^\s.,;)])",
+        _has_everything,
     ),
     shape(
         "a password",

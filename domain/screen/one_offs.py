@@ -10,7 +10,7 @@ from importlib.resources import files
 from itertools import pairwise
 
 from stilltrue.domain.screen import concessions
-from stilltrue.domain.screen.rules import Rule, Span, compiled, has
+from stilltrue.domain.screen.rules import Rule, Rulebook, Span, compiled
 
 BIAS = "*"
 
@@ -32,8 +32,7 @@ def features(fact: str, signs: Iterable[str]) -> set[str]:
 
 
 def is_one_off(fact: str, weights: Mapping[str, float]) -> bool:
-    if not has(concessions.CUE, fact):
-        return False
+    """For a fact that holds a cue."""
     if concessions.says_so(fact):
         return True
     signs = concessions.signs(fact)
@@ -42,9 +41,14 @@ def is_one_off(fact: str, weights: Mapping[str, float]) -> bool:
     return sum(weights.get(name, 0) for name in sorted(features(fact, signs))) > 0
 
 
+def is_cued(fact: str) -> bool:
+    return bool(_CUES.cued(fact))
+
+
 def _one_offs(fact: str) -> Iterator[Span]:
-    if is_one_off(fact, shipped()):
+    if is_cued(fact) and is_one_off(fact, shipped()):
         yield Span(0, len(fact), "a one-off")
 
 
 RULES = [Rule(concessions.CUE, _one_offs)]
+_CUES = Rulebook(RULES)

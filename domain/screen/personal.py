@@ -34,7 +34,11 @@ _PAY = "|".join(
 )
 _PAID = (
     r"\b(?:makes|making|(?:is|was|gets|being|be|'s) (?:now |currently )?(?:paid|on)|hired|offered"
-    r"|pay(?:s|ing)? (?:him|her|the new|our \w+|(?-i:[A-Z])))"
+    r"|pay(?:s|ing)? (?:him|her|the new|our \w+))"
+)
+# A name may be a vendor's, and a vendor too is paid by the month. So it takes an hourly rate, or a word for wages.
+_PAID_BY_NAME = (
+    r"\bpay(?:s|ing)? (?-i:[A-Z]).{0,40}(?:(?:an|per|/) ?(?:hour|hr)\b|\b(?:base|gross|before tax|plus \w+))"
 )
 _NOT_A_PERSON = whole(r"""minimum living median average typical bands? ranges? benchmarks? budgets? total(?!~comp) bill
     roles? positions? postings? listings? advert\w* threshold caps? referral points interest revenue sales company firm
@@ -104,7 +108,9 @@ def _is_pay(sentence: str) -> bool:
         return not has(_NOT_A_PERSON, sentence)
     if not has(_AMOUNT, sentence):
         return False
-    match = compiled(_PAY).search(sentence) or (has(_PERIOD, sentence) and compiled(_PAID).search(sentence))
+    match = compiled(f"{_PAY}|{_PAID_BY_NAME}").search(sentence) or (
+        has(_PERIOD, sentence) and compiled(_PAID).search(sentence)
+    )
     if not match or not is_particular(sentence, match.start() + 4):
         return False
     is_owned = has(rf"(?:'s|\bhis|\bher|\bmy) (?:\w{{1,12}} )?(?:salary|wage|pay)\b(?! {_NOT_A_PERSON})", sentence)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from stilltrue.domain.errors import StilltrueError
-from stilltrue.domain.screen import cards, credentials, health, locks, numbers, one_offs, personal, tokens
+from stilltrue.domain.screen import cards, credentials, foreign, health, locks, numbers, one_offs, personal, tokens
 from stilltrue.domain.screen.disguise import origins, undisguised
 from stilltrue.domain.screen.fields import Leaf, joined, leaves, named, rewritten, text_of
 from stilltrue.domain.screen.rules import REDACTED, Rule, Rulebook, Span
 
-_SECRETS = Rulebook([*tokens.RULES, *cards.RULES, *numbers.RULES, *credentials.RULES, *locks.RULES])
+_SECRETS = Rulebook([*tokens.RULES, *cards.RULES, *numbers.RULES, *credentials.RULES, *locks.RULES, *foreign.RULES])
 _PERSONAL = [*health.RULES, *personal.RULES]
 _DOUBTS = Rulebook([*_PERSONAL, *one_offs.RULES])
 _SHORT_LIVED = ("draft", "task", "transcript")

@@ -7,12 +7,17 @@ _STAND_IN = any_of(r"""
     .*(?:\*\*\*|xxxx|\.\.\.|…|•).* (?:your|my|the|insert)[_-][a-z_-]+ none null nil true false yes no n/a tbd tbc
     pass(?:word|wd)? pwd? secret token string str
 """)
-_REFERENCE = any_of(r"""
+ISSUE = r"(?:(?!(?:admin|root)/)[\w.-]{1,40}/(?-i:[a-z])[\w.-]{0,60}|PR|MR|GH|issue)[#!]\d{1,6}"
+"""Such as `acme/widgets#2643`."""
+_REFERENCE = any_of(
+    r"""
     [a-z][a-z0-9+]*://.* (?:arn|urn|vault|env|file|ssm|sha\d+|md5):.* [\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}
     (?-i:[A-Z][A-Z0-9]*(?:_[A-Z]+\d{0,2}|_\d{1,4})+) (?-i:(?:[\x7e.]?/)?[a-z_.-]+\d{0,4}(?:/[\w.-]{1,24})+/?)
     (?-i:[a-z][\w-]*(?:\.[a-z0-9_-]+)*\.[a-z][a-z_]+\d?) (?:os|process|env|settings|config|secrets|vars?)\..* \w+\(\)?
     [#@](?-i:[a-z-]+) \#\d+ (?-i:[A-Z]{2,8})-\d+ (?:INC|CHG|REQ|RITM)\d+ (?-i:p(?:k|ub)_)\w+
-""")
+"""
+    + ISSUE
+)
 _MEASURE = any_of(r"""
     \d{4}-\d\d(?:-\d\d(?:T[\d:.+Z-]+)?)? \d\d?[/.-]\w{1,3}[/.-]\d{2,4} v?\d+(?:\.\d+)+\S{0,8} [$£€][\d,.]+[km]?
     \d[\d,.+-]*-?(?:%|[dhms]|st|nd|rd|th|[ap]m|days?|hours?|min\w*|months?|years?|char\w*|digits?|bits?|bytes?|words?)
