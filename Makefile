@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint kafka docs lock
+.PHONY: demo test lint kafka docs lock models
 
 demo: $(VENV)/.installed
 	@$(BIN)/stilltrue demo
@@ -23,6 +23,11 @@ kafka: $(VENV)/.installed
 # The pages that are generated from the code.
 docs: $(VENV)/.developing
 	$(BIN)/python -m tests.generated
+
+# The adapters and their thresholds, again from training/data. Needs PyTorch.
+models: $(VENV)/.installed
+	$(BIN)/python -m training
+	$(BIN)/python -m training.calibration
 
 lock: $(VENV)/.developing
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

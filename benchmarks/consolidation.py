@@ -1,6 +1,6 @@
 """How much of what lasts an extractor keeps, and how much of what it writes lasts.
 
-python -m benchmarks.consolidation benchmarks/data/episodes_unfitted.jsonl
+python -m benchmarks.consolidation benchmarks/data/episodes_blind.jsonl
 """
 
 import argparse
@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 from stilltrue.domain.extraction import BuiltinExtractor, Extractor, Turn
-from stilltrue.infra.models.embedder import Embedder
 
 START = datetime(2026, 3, 4, 9, tzinfo=UTC)
 
@@ -58,22 +57,17 @@ def main() -> None:
     parser.add_argument("episodes", type=Path, nargs="+", help="JSON Lines files of labelled threads")
     parser.add_argument("--verbose", action="store_true", help="print every miss")
     arguments = parser.parse_args()
-    embedder = Embedder()
-    embedder.embed(["Load the model before the clock starts."])
+    extractor = BuiltinExtractor()
+    extractor.extract("", [Turn("", None, None, "Load the model before the clock starts.", START)], ongoing=False)
     for path in arguments.episodes:
-        for extractor in (BuiltinExtractor(), BuiltinExtractor(embedder.embed)):
-            began = time.process_time()
-            counts = score(extractor, read(path), verbose=arguments.verbose)
-            spent = time.process_time() - began
-            shares = (
-                f"{name} {counts[part]}/{counts[whole]} ({counts[part] / max(counts[whole], 1):.0%})"
-                for name, part, whole in (
-                    ("kept", "kept", "wanted"),
-                    ("durable", "durable", "written"),
-                    ("right scope", "placed", "kept"),
-                )
-            )
-            print(f"{path.name}, {extractor.name}: {', '.join(shares)}, {1000 * spent / counts['turns']:.1f} ms a turn")
+        began = time.process_time()
+        counts = score(extractor, read(path), verbose=arguments.verbose)
+        spent = time.process_time() - began
+        wholes = {"kept": "wanted", "durable": "written", "placed": "kept"}
+        shares = (
+            f"{part} {counts[part]}/{counts[of]} ({counts[part] / counts[of]:.0%})" for part, of in wholes.items()
+        )
+        print(f"{path.name}: {', '.join(shares)}, {1000 * spent / counts['turns']:.1f} ms a turn")
 
 
 if __name__ == "__main__":

@@ -47,12 +47,9 @@ def questions(sample: dict[str, Any]) -> Iterator[tuple[str, set[str]]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--no-rerank", action="store_true")
     arguments = parser.parse_args()
     # The conversations span years, and by default a transcript lasts a fortnight.
-    settings = Settings.model_validate(
-        {"policy": {"transcript_days": 36500}, "models": {"rerank": not arguments.no_rerank}}
-    )
+    settings = Settings.model_validate({"policy": {"transcript_days": 36500}})
     recalls, firsts, spent = [], [], []
     with tempfile.TemporaryDirectory() as folder, Ledger(Path(folder, "locomo.db"), settings=settings) as ledger:
         for sample in json.loads(arguments.data.read_bytes()):

@@ -51,26 +51,25 @@ def facts_of(subject: Subject) -> Iterator[dict[str, Any]]:
         }
 
 
-def opened(db: str, rerank: bool) -> Ledger:
-    return Ledger(db, settings=Settings.model_validate({"models": {"rerank": rerank}}))
+def opened(db: str) -> Ledger:
+    return Ledger(db, settings=Settings())
 
 
 def accuracy(db: str, subjects: Sequence[Subject]) -> None:
-    for rerank in (True, False):
-        with opened(db, rerank) as ledger:
-            right, silent = [], []
-            for subject in subjects:
-                records = list(facts_of(subject))
-                for result in ledger.ingest(records):
-                    if result.status == "quarantined":
-                        ledger.settle(result.review, release=True)
-                for fact, record in zip(subject["facts"], records, strict=True):
-                    found = ledger.recall(fact["question"], subject=subject["subject"], limit=1)
-                    right.append([memory.id for memory in found] == [record["id"]])
-                silent += [not ledger.recall(asked, subject=subject["subject"]) for asked in subject["unanswered"]]
-            print(f"reranker {'on' if rerank else 'off'}: right first {mean(right):.1%} of {len(right)}; ", end="")
-            print(f"nothing returned for {mean(silent):.1%} of {len(silent)} that no fact answers")
-            embed = ledger.parts.embedder.embed
+    with opened(db) as ledger:
+        right, silent = [], []
+        for subject in subjects:
+            records = list(facts_of(subject))
+            for result in ledger.ingest(records):
+                if result.status == "quarantined":
+                    ledger.settle(result.review, release=True)
+            for fact, record in zip(subject["facts"], records, strict=True):
+                found = ledger.recall(fact["question"], subject=subject["subject"], limit=1)
+                right.append([memory.id for memory in found] == [record["id"]])
+            silent += [not ledger.recall(asked, subject=subject["subject"]) for asked in subject["unanswered"]]
+        print(f"right first {mean(right):.1%} of {len(right)}; ", end="")
+        print(f"nothing returned for {mean(silent):.1%} of {len(silent)} that no fact answers")
+        embed = ledger.parts.models.embedder.embed
     plain = [
         int((embed([each["fact"] for each in subject["facts"]]) @ embed([fact["question"]])[0]).argmax()) == number
         for subject in subjects
@@ -82,26 +81,25 @@ def accuracy(db: str, subjects: Sequence[Subject]) -> None:
 def speed(db: str, subjects: Sequence[Subject], memories: int, around: int) -> None:
     written = [(f["attribute"], f["fact"], f["question"]) for subject in subjects for f in subject["facts"]]
     filler = list(islice(stock(), memories - len(written)))
-    with opened(db, True) as ledger:
+    with opened(db) as ledger:
         fill(ledger, "big", 0, iter(written + filler), memories)
         for start in range(0, around, 10_000):
             fill(ledger, None, start, stock(), min(10_000, around - start))
         print(f"{memories:,} memories of one subject, {around:,} of others")
         print(f"first recall, with any missing vectors: {timed(ledger, 'stock', subject='big')[0] / 1000:.1f} s of CPU")
     asked = {"in the fact's words": random.Random(2).sample(filler, 300), "reworded": written}
-    for rerank in (True, False):
-        with opened(db, rerank) as ledger:
-            loading = timed(ledger, "stock", subject="big")[0]
-            for label, cases in asked.items():
-                runs = [timed(ledger, question, subject="big") for _, _, question in cases]
-                right = mean(first == fact for (_, _, first), (_, fact, _) in zip(runs, cases, strict=True))
-                cpu, wall = (quantiles([run[clock] for run in runs], n=100) for clock in (0, 1))
-                print(
-                    f"reranker {'on' if rerank else 'off'}, {label}: right first {right:.0%}; CPU median "
-                    f"{cpu[49]:.1f} ms, p95 {cpu[94]:.1f} ms; wall median {wall[49]:.1f} ms, p95 {wall[94]:.1f} ms"
-                )
+    with opened(db) as ledger:
+        loading = timed(ledger, "stock", subject="big")[0]
+        for label, cases in asked.items():
+            runs = [timed(ledger, question, subject="big") for _, _, question in cases]
+            right = mean(first == fact for (_, _, first), (_, fact, _) in zip(runs, cases, strict=True))
+            cpu, wall = (quantiles([run[clock] for run in runs], n=100) for clock in (0, 1))
+            print(
+                f"{label}: right first {right:.0%}; CPU median {cpu[49]:.1f} ms, p95 {cpu[94]:.1f} ms; "
+                f"wall median {wall[49]:.1f} ms, p95 {wall[94]:.1f} ms"
+            )
     print(f"first recall of a new process, vectors stored and model loaded: {loading / 1000:.1f} s of CPU")
-    with opened(db, True) as ledger:
+    with opened(db) as ledger:
         print(f"first recall with no subject: {timed(ledger, filler[-1][2])[0] / 1000:.1f} s of CPU")
 
 
@@ -124,7 +122,7 @@ def fill(ledger: Ledger, subject: str | None, start: int, facts: Iterator[tuple[
 
 def timed(ledger: Ledger, question: str, **asked: Any) -> tuple[float, float, str | None]:
     """Milliseconds of CPU and on the wall, and the first fact. The question's vector is never from a cache."""
-    ledger.parts.embedder.forget()
+    ledger.parts.models.forget()
     cpu, wall = time.process_time(), time.perf_counter()
     found = ledger.recall(question, limit=5, **asked)
     return 1000 * (time.process_time() - cpu), 1000 * (time.perf_counter() - wall), found[0].fact if found else None

@@ -1,6 +1,6 @@
-"""How well free-text facts are resolved, with the shipped weights.
+"""How well free-text facts are resolved.
 
-python -m benchmarks.resolution [FILE ...] [--misses] [--ledger] [--speed]
+python -m benchmarks.resolution [FILE ...] [--misses] [--no-attributes] [--crowd 1000]
 """
 
 import argparse
@@ -10,16 +10,16 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 
 from stilltrue import Ledger, Settings
-from stilltrue.domain.resolution import Candidate, Verdict, clashes, judge
-from stilltrue.infra.models.embedder import Embedder
+from stilltrue.domain.resolution.verdict import Candidate, Verdict
 
 DATA = Path(__file__).parent / "data"
+FILES = sorted(DATA.glob("resolution*.jsonl"))
 HEADER = (
-    "| set | attributes | wrongly closed or merged | updates caught | updates unaided | restatements caught "
+    "| set | attributes | wrongly closed or merged | updates caught | updates unaided | restatements unaided "
     "| new facts flagged |\n" + "| --- " * 7 + "|"
 )
 
@@ -65,7 +65,7 @@ def table_row(name: str, named: bool, results: Sequence[tuple[Case, Verdict]]) -
         [is_wrong(*each) for each in results],
         [is_caught(*each) for each in updates],
         [is_caught(case, verdict) and verdict.outcome == "update" for case, verdict in updates],
-        [is_caught(*each) for each in restatements],
+        [is_caught(case, verdict) and verdict.outcome == "restate" for case, verdict in restatements],
         [verdict.outcome == "doubt" for _, verdict in new],
     )
     cells = [f"{sum(each) / max(len(each), 1):.1%} ({sum(each)}/{len(each)})" for each in shares]
@@ -74,9 +74,9 @@ def table_row(name: str, named: bool, results: Sequence[tuple[Case, Verdict]]) -
 
 def misses(results: Iterable[tuple[Case, Verdict]]) -> Iterator[str]:
     for case, verdict in results:
-        if not is_caught(case, verdict):
+        if verdict.outcome != case.label or verdict.target != case.target:
             other = case.stored[int(case.target or verdict.target or 0)].fact
-            yield f"{case.label} -> {verdict.outcome} {verdict.confidence:.2f}: {case.fact} | {other}"
+            yield f"{case.label} -> {verdict.outcome}: {case.fact} | {other}"
 
 
 def ingested(case: Case, ledger: Ledger, tenant: str) -> Verdict:
@@ -102,51 +102,49 @@ def through_ledger(cases: Sequence[Case]) -> list[tuple[Case, Verdict]]:
         return [(case, ingested(case, ledger, f"case{n}")) for n, case in enumerate(cases)]
 
 
-def speed(cases: Sequence[Case]) -> None:
-    """CPU time of one judgement, with stored vectors given, as the ledger gives them."""
-    embedder = Embedder()
-    facts = list(dict.fromkeys(each.fact for case in cases for each in case.stored))
-    vectors = dict(zip(facts, embedder.embed(facts), strict=True))
-    # The crowd repeats the facts of subjects that are not judged.
-    others = list(dict.fromkeys(each.fact for case in cases[len(cases) // 2 :] for each in case.stored))
-    crowd = [Candidate(str(n), f, vector=vectors[f]) for n, f in enumerate(islice(cycle(others), 10_000))]
-    for name in ("8 candidates, first sight", "8 candidates, vectors cached", "10,000 candidates, vectors cached"):
-        times = []
-        for case in cases[: len(cases) // 2]:
-            stored = [Candidate(each.id, each.fact, vector=vectors[each.fact]) for each in case.stored]
-            if name.startswith("10,000"):
-                stored = [*stored, *crowd[len(stored) :]]
-                judge(case.fact, case.subject, stored, embedder.embed)
-            start = time.thread_time()
-            judge(case.fact, case.subject, stored, embedder.embed)
-            times.append(time.thread_time() - start)
-        print(f"judge, {name}: median {statistics.median(times) * 1000:.1f} ms")
-    for size in (1000, 10_000):
-        start = time.thread_time()
-        clashes(crowd[:size], "", embedder.embed)
-        print(f"clashes, {size:,} memories: {time.thread_time() - start:.2f} s")
+def crowd(size: int) -> None:
+    """Distinct facts with no attribute, each told to one subject in a write of its own."""
+    subjects = (
+        json.loads(line) for path in sorted(DATA.glob("questions*.jsonl")) for line in path.read_bytes().splitlines()
+    )
+    facts = (f"{one['subject'].replace('_', ' ').title()}: {each['fact']}" for one in subjects for each in one["facts"])
+    more = (
+        f"{case.subject.replace('_', ' ').title()}: {each.fact}"
+        for path in FILES
+        for case in load(path)
+        for each in case.stored
+    )
+    told = list(islice(dict.fromkeys([*facts, *more]), size))
+    with tempfile.TemporaryDirectory() as folder, Ledger(Path(folder, "ledger.db"), settings=Settings()) as ledger:
+        ledger.fetch_models()
+        flags, spent = [], []
+        for fact in told:
+            began = time.process_time()
+            flags.append(ledger.remember(fact, scope="org", subject="group").status == "flagged")
+            spent.append(1000 * (time.process_time() - began))
+        closed = sum(memory.state != "current" for memory in ledger.history())
+    for name, part in (("first", slice(200)), ("last", slice(-200, None))):
+        flagged, cost = statistics.mean(flags[part]), statistics.mean(spent[part])
+        print(f"{name} 200: {flagged:.1%} flagged, {cost:.0f} ms of CPU a fact")
+    print(f"all {len(told):,}: {statistics.mean(flags):.1%} flagged, {closed} closed")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, default=sorted(DATA.glob("resolution*.jsonl")))
+    parser.add_argument("files", nargs="*", type=Path, default=FILES)
     parser.add_argument("--misses", action="store_true", help="list each fact that was judged wrongly or flagged")
-    parser.add_argument("--ledger", action="store_true", help="ingest through a Ledger, with attributes named")
-    parser.add_argument("--speed", action="store_true", help="measure time instead")
+    parser.add_argument("--no-attributes", action="store_true", help="store the facts as free text")
+    parser.add_argument("--crowd", type=int, help="instead, count flags and time with this many facts in one subject")
     arguments = parser.parse_args()
-    if arguments.speed:
-        speed(load(arguments.files[0]))
+    if arguments.crowd:
+        crowd(arguments.crowd)
         return
-    embed = Embedder().embed
     print(HEADER)
     for path in arguments.files:
-        for named in (True,) if arguments.ledger else (True, False):
-            cases = [case if named else case.unnamed() for case in load(path)]
-            judged = ((case, judge(case.fact, case.subject, case.stored, embed)) for case in cases)
-            results = through_ledger(cases) if arguments.ledger else list(judged)
-            print(table_row(path.stem, named, results))
-            if arguments.misses:
-                print(*misses(results), sep="\n")
+        results = through_ledger([case.unnamed() if arguments.no_attributes else case for case in load(path)])
+        print(table_row(path.stem, not arguments.no_attributes, results))
+        if arguments.misses:
+            print(*misses(results), sep="\n")
 
 
 if __name__ == "__main__":

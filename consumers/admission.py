@@ -38,6 +38,9 @@ class Admitted:
     producer: str | None = None
     fresh: bool = False
     """Whether the id was made up here."""
+    context: str | None = None
+    replaces: str | None = None
+    """The memory that it seemed to replace before the lock was taken, where no ruling says so."""
 
     @property
     def fields(self) -> Fields:
@@ -98,7 +101,7 @@ def _screened(delivery: Delivery, record: Record, producer: str | None, screen: 
     if "attribute" in record:
         record["attribute"] = snake_case(record["attribute"])
     if record["type"] != "message" and record["type"] not in BOUNDARIES:
-        held = screened_out(screen, cast("Fields", record))
+        held = screened_out(screen, cast("Fields", record)) or delivery.held
     fresh = "id" not in record
     record_id = record.pop("id", None) or fresh_id()
     content = Content(record=record)
@@ -108,7 +111,7 @@ def _screened(delivery: Delivery, record: Record, producer: str | None, screen: 
         content["derived_from"] = list(delivery.derived_from)
     _authorise(grant, content)
     said = record.get("time") or (instant(delivery.time) if delivery.time else None)
-    return Admitted(record_id, tenant, record, content, said, held, remark, producer, fresh)
+    return Admitted(record_id, tenant, record, content, said, held, remark, producer, fresh, delivery.context)
 
 
 def _authorise(grant: Grant, content: Content) -> None:

@@ -27,6 +27,10 @@ class Delivery:
     """What the publisher may do."""
     derived_from: tuple[str, ...] = ()
     """The memories that the ledger itself distilled this record from."""
+    context: str | None = None
+    """What was said around a distilled fact. Resolution reads it, and it is not stored."""
+    held: str | None = None
+    """Why what the ledger distilled has to wait for a reviewer."""
 
 
 @dataclass(frozen=True, slots=True)

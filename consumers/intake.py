@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from stilltrue.consumers.admission import SECRET, Admitted, Refused
 from stilltrue.consumers.barring import Bars, id_key, subject_keys, subjects_of, without
 from stilltrue.consumers.journal import Journal
-from stilltrue.consumers.resolving.linking import FreeText, takes_over
+from stilltrue.consumers.resolving.linking import is_free, takes_over
 from stilltrue.domain.claims import Entry, Fields, Header, Ruling, may_write
 from stilltrue.domain.cloudevents import qualified
 from stilltrue.domain.events.changes import Rejected
@@ -36,7 +36,6 @@ class Intake:
             _apply_aliases(shelf, admitted)
         self._bars.fetch(key for one in admitted for key in self._keys_of(one))
         self._load(admitted)
-        self._free_text = FreeText(shelf, self._book, admitted)
 
     def take(self, one: Admitted, time: Instant) -> Result:
         record, record_id = one.record, self._id_of(one)
@@ -61,12 +60,13 @@ class Intake:
             producer=one.producer,
             confined="within" in one.content,
         )
-        if replaced := self._free_text.replaced_by(one, time):
-            header = header._replace(supersedes=replaced)
-            one.content["ruling"] = Ruling(outcome="link", by="wording")
+        if one.held:
+            header = header._replace(doubts=self._disputed(one, header))
+        elif "ruling" not in one.content and is_free(self._book.get(one.replaces), record.get("valid_from", time)):
+            header = header._replace(supersedes=one.replaces)
+            one.content["ruling"] = Ruling(outcome="link", by="the judge")
         elif header.supersedes and takes_over(self._book, one, header.supersedes, time):
             one.content["ruling"] = Ruling(outcome="update", by="its link", target=header.supersedes)
-        self._free_text.note(record_id, one)
         result = self._decider.admit(self._journal, header, one.content)
         result.reason = result.reason or one.remark
         return result
@@ -131,6 +131,17 @@ class Intake:
         if target.content is None and needs_fields and not complete:
             return "its target was purged, so it has to give `scope`, `subject` and `fact` itself"
         return None
+
+    def _disputed(self, one: Admitted, header: Header) -> str | None:
+        """The memory that a record in quarantine would replace."""
+        changed = header.target if header.type in ("superseded", "corrected") else None
+        other = self._book.get(changed or header.supersedes or one.replaces)
+        fields = other and other.fields
+        return (
+            other.id
+            if other and fields and may_write(one.content, fields.get("scope"), fields.get("subject"))
+            else None
+        )
 
     def _keys_of(self, one: Admitted) -> list[str]:
         if not one.fresh:

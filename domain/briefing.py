@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from stilltrue.domain.memory import Memory
+from stilltrue.domain.review import newer_first
 
 MIN_BUDGET = 20
 MAX_BUDGET = 200_000
@@ -39,6 +40,7 @@ def brief(sections: Mapping[str, Sequence[Memory]], total: int, budget: int) -> 
 
     Each lists its memories by importance. `total` counts those too that were not worth loading.
     """
+    sections = {title: newer_first(memories, {}) for title, memories in sections.items()}
     everything = _written(sections, total)
     if everything.tokens <= budget:
         return everything
@@ -74,7 +76,9 @@ def _omission(count: int) -> str:
 def _line(memory: Memory) -> str:
     marks = [] if memory.kind == "fact" else [memory.kind]
     if memory.review:
-        marks.append("disputed")
+        marks.append(f"disputed with {', '.join(memory.rivals[:3])}" if memory.rivals else "disputed")
+    if memory.unconfirmed:
+        marks.append("unconfirmed")
     fact = f"[{', '.join(marks)}] {memory.fact}" if marks else memory.fact
     if memory.boundary:
         fact += f" [only: {memory.boundary}]"

@@ -26,7 +26,7 @@ class Header(NamedTuple):
     supersedes: str | None = None
     superseded_by: str | None = None
     doubts: str | None = None
-    """A memory that this one may or may not replace."""
+    """A memory that this one may or may not replace or, if this is in quarantine, would replace."""
     ends: str | None = None
     """The keyed hash of the thread whose tasks this record ends."""
     waiting: bool = False
@@ -202,6 +202,8 @@ def named_by(header: Header) -> tuple[str | None, ...]:
 def names_referred_to(header: Header, claim: Claim | None) -> set[str]:
     """The ids, and the threads, whose fate this record has to follow."""
     names = {*named_by(header), header.ends and ends_of(header.ends)}
+    if header.held and header.doubts:
+        names.add(disputes_of(header.doubts))
     if claim:
         names.update(claim.derived_from, [claim.thread and tasks_of(claim.thread)])
     return {name for name in names if name}
@@ -209,6 +211,10 @@ def names_referred_to(header: Header, claim: Claim | None) -> set[str]:
 
 def ends_of(thread: str) -> str:
     return f"ends:{thread}"
+
+
+def disputes_of(record_id: str) -> str:
+    return f"disputes:{record_id}"
 
 
 def tasks_of(thread: str) -> str:

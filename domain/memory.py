@@ -1,6 +1,7 @@
 """A memory as it is served, and the question that selects it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
@@ -8,9 +9,11 @@ from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.grants import OPERATOR, Grant
 from stilltrue.domain.instants import Instant, parse_instant
 from stilltrue.domain.names import exact, folded
-from stilltrue.domain.records import DEFAULT_TENANT, SCOPES, one_of
+from stilltrue.domain.records import DEFAULT_TENANT, KINDS, SCOPES, one_of
 
 State: TypeAlias = Literal["current", "future", "superseded", "corrected", "expired"]
+
+MAX_SUBJECTS = 100
 
 _scope = one_of(SCOPES)
 
@@ -48,6 +51,13 @@ class Memory:
     state: State
     """Its state at the valid time asked for."""
     review: str | None
+    """The review item, while it is disputed."""
+    rivals: list[str] = field(default_factory=list)
+    """The memories that it is disputed with. A rival in quarantine is not named."""
+    unconfirmed: bool = False
+    """It was stored while the models were out of reach, and has yet to be compared with the others."""
+    score: float | None = None
+    """From `recall`: how well it answers, from 0 to 1."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +71,9 @@ class Selection:
     valid_at: Instant | None = None
     known_at: Instant | None = None
     grant: Grant = OPERATOR
+    subjects: tuple[str, ...] = ()
+    """Any of these, where several are asked for."""
+    kinds: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -83,6 +96,30 @@ class Selection:
             asked("valid_at", parse_instant, valid_at),
             asked("known_at", parse_instant, known_at),
             grant,
+        )
+
+    def admits(self, memory: Memory) -> bool:
+        """Whether the memory passes the filters."""
+        given = (
+            (self.scope, memory.scope),
+            (self.subject, memory.subject),
+            (self.attribute, folded(memory.attribute or "")),
+        )
+        several = ((self.subjects, memory.subject), (self.kinds, memory.kind))
+        return all(one in (None, own) for one, own in given) and all(
+            not any_of or own in any_of for any_of, own in several
+        )
+
+    def among(self, subjects: Sequence[str], kinds: Sequence[str]) -> "Selection":
+        """Narrowed to any of some subjects and any of some kinds, as a user typed them."""
+        if len(subjects) > MAX_SUBJECTS:
+            raise StilltrueError(f"`subject` takes at most {MAX_SUBJECTS} names")
+        names = tuple(sorted({asked("subject", _name, str(name)) or "" for name in subjects}))
+        sorts = tuple(sorted({asked("kind", one_of(KINDS), str(kind)) or "" for kind in kinds}))
+        return (
+            replace(self, subject=names[0], kinds=sorts)
+            if len(names) == 1
+            else replace(self, subjects=names, kinds=sorts)
         )
 
     @staticmethod

@@ -7,6 +7,9 @@ NO_BOUNDARY = "an exception needs a boundary"
 PRECEDENT = "an exception may not be promoted to a rule"
 SECRET_ONCE_PLACED = "with what it inherits from its target, it holds a secret"
 ONE_OFF = "it reads like a one-off, and has no boundary"
+UNASKED_POLICY = "it would be in every briefing, and the `about` of the turn that said it does not name scope `org`"
+UNGROUNDED = "a language model wrote it, and the turns that it cites do not bear it out"
+NOBODYS = "the turn that said it has no `speaker` and no `about`, so it is not known whose memory this is"
 
 
 def screened_out(screen: Screen, fields: Fields) -> str | None:

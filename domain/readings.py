@@ -6,9 +6,9 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from stilltrue.domain.names import fingerprint
-from stilltrue.domain.resolution.lexicon import CHANGES, stem, stems
-from stilltrue.domain.resolution.reading import Term, read
-from stilltrue.domain.resolution.values import AMOUNTS, UNITS
+from stilltrue.domain.quantities.lexicon import CHANGES, stem, stems
+from stilltrue.domain.quantities.reading import Term, read
+from stilltrue.domain.quantities.values import AMOUNTS, UNITS
 
 _UNIT_NAMES = {unit: name for name, unit in reversed(UNITS.items())}
 _LABELS = frozenset({"day", "week", "month", "quarter", "year", "sprint"})
@@ -38,7 +38,7 @@ def value_of(fact: str, *, named: bool = True) -> Value | None:
     reading = read(fact)
     terms = (_EDGE, *reading.terms, _EDGE)
     found = [at for at in range(1, len(terms) - 1) if _is_amount(terms[at], terms[at - 1])]
-    if len(found) != 1 or reading.negations or len(fact) > 600:
+    if len(found) != 1 or reading.negated or len(fact) > 600:
         return None
     before, term, after = terms[found[0] - 1 : found[0] + 2]
     if term.amount is None or not _NOT_THE_VALUE.isdisjoint([before.text, *term.lead.split()]):
@@ -48,7 +48,7 @@ def value_of(fact: str, *, named: bool = True) -> Value | None:
     amount, unit, tail = term.amount, term.unit, ""
     if term.kind not in ("money", "number"):
         amount, unit = amount / Decimal(unit), _UNIT_NAMES[term.kind, Decimal(unit)]
-    names_a_unit = term.kind == "number" and after.kind in ("word", "name") and after.text not in _NOT_A_UNIT
+    names_a_unit = term.kind == "number" and after.kind == "word" and after.text not in _NOT_A_UNIT
     if not named:
         tail = "#" + fingerprint(reading.frame)[:4]
     elif after.kind == "period" or (names_a_unit and not after.lead):

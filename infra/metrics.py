@@ -46,6 +46,10 @@ class _Standing(Protocol):
     @property
     def open_reviews(self) -> int: ...
     @property
+    def unresolved(self) -> int: ...
+    @property
+    def unread(self) -> int: ...
+    @property
     def projections(self) -> Sequence[_Progress]: ...
 
 
@@ -119,6 +123,8 @@ class _Gauges(Collector):
         yield GaugeMetricFamily("stilltrue_reviews_open", "Items in the review queue.", standing.open_reviews)
         yield GaugeMetricFamily("stilltrue_records_waiting", "Changes that wait for their target.", standing.waiting)
         yield GaugeMetricFamily("stilltrue_records_quarantined", "Records in quarantine.", standing.quarantined)
+        yield GaugeMetricFamily("stilltrue_facts_unresolved", "Facts that wait for the models.", standing.unresolved)
+        yield GaugeMetricFamily("stilltrue_turns_unread", "Turns that wait for a language model.", standing.unread)
         received = CounterMetricFamily("stilltrue_ledger_records", "Records ever received.", labels=["status"])
         for status, count in standing.received.items():
             received.add_metric([status], count)

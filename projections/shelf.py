@@ -38,9 +38,10 @@ _REFERRERS = (
     .order_by(mentions.c.name, mentions.c.position)
 )
 _IN_FREE_TEXT = (records.c.tenant == _TENANT, records.c.attribute.is_(None), records.c.resolution.is_not(None))
-_ANY = select(*(exists().where(t.c.tenant == _TENANT) for t in (bars, aliases)), exists().where(*_IN_FREE_TEXT))
+_ANY = select(*(exists().where(t.c.tenant == _TENANT) for t in (bars, aliases)))
 _FREE_TEXT = (
-    select(records.c.scope, records.c.subject, records.c.id, records.c.fact)
+    select(records.c.scope, records.c.subject)
+    .distinct()
     .join_from(records, placements, _p.position == records.c.position)
     .where(*_IN_FREE_TEXT, among(records.c.subject, "subjects"))
     .where(_p.recorded_until.is_(None), _p.memory == _p.id, _p.ending.is_(None))
@@ -61,7 +62,6 @@ _BARS = (
 class Has(NamedTuple):
     bars: bool
     aliases: bool
-    free_text: bool
 
 
 class StoredShelf:
@@ -88,8 +88,8 @@ class StoredShelf:
         """A tenant that has none of one is spared its look-ups."""
         return Has(*self._rows(_ANY)[0])
 
-    def free_text(self, subjects: Collection[str]) -> list[tuple[str, str, str, str]]:
-        """The scope, subject, id and fact of each open-ended memory that has no attribute."""
+    def in_free_text(self, subjects: Collection[str]) -> list[tuple[str, str]]:
+        """The scope and name of each of these subjects that has an open-ended memory with no attribute."""
         return self._rows(_FREE_TEXT, subjects=subjects)
 
     def aliases(self, subjects: Collection[str]) -> dict[tuple[str, str, str], str]:

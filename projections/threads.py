@@ -1,6 +1,7 @@
 """What consolidation has yet to read, and the boundaries that make a thread due."""
 
 from collections.abc import Collection, Sequence
+from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import Column, Connection, Index, MetaData, Table, Text, exists, func, or_, select
@@ -9,10 +10,14 @@ from stilltrue.domain.events import Event
 from stilltrue.domain.events.changes import Change
 from stilltrue.domain.events.removal import Removal
 from stilltrue.domain.events.upkeep import Consolidated
+from stilltrue.domain.instants import Instant, shifted
 from stilltrue.domain.records import BOUNDARIES
+from stilltrue.domain.review import UNREAD
 from stilltrue.infra.dialects import INSTANT, NAME, POSITION, among
 from stilltrue.infra.rows import insert_rows
 from stilltrue.projections.base import Projection, Tables
+from stilltrue.projections.flags import flags
+from stilltrue.projections.records import records
 
 metadata = MetaData()
 
@@ -38,6 +43,15 @@ boundaries = Table(
 )
 
 _HEARD = BOUNDARIES | {"message", "corrected"}
+QUIET = timedelta(minutes=30)
+_turn = records.alias("turn")
+PASSED_OVER = exists().where(
+    _turn.c.position == unread.c.position,
+    flags.c.tenant == _turn.c.tenant,
+    flags.c.item == UNREAD,
+    flags.c.id == _turn.c.id,
+)
+"""The rows of `unread` that the built-in extractor has met and could not read."""
 
 
 class Threads(Projection):
@@ -80,20 +94,41 @@ def _row(event: Change) -> tuple[Any, ...] | None:
     return None
 
 
-def due_threads(connection: Connection, after: int = 0) -> list[tuple[str, str]]:
-    """The tenants and threads with something unread after a position, oldest first, that a boundary makes due.
+def due_threads(connection: Connection, now: Instant, after: int = 0, *, again: bool = False) -> list[tuple[str, str]]:
+    """The tenants and threads with something unread after a position, oldest first, that are due.
 
-    A thread goes on after most boundaries, so what is said later waits for the next one. A closed thread has no next.
+    A thread goes on after most boundaries, so what is said later waits for the next one, or for the thread to go quiet.
+    A closed thread has no next. With `again`, the turns that were passed over count too.
     """
     u, b = unread.c, boundaries.c
     covers = or_(b.position >= u.position, b.time >= u.time, b.type == "thread_closed")
     bounded = exists().where(b.tenant == u.tenant, b.thread == u.thread, covers)
-    query = select(u.tenant, u.thread).where(u.position > after, bounded).group_by(u.tenant, u.thread)
+    query = select(u.tenant, u.thread).where(u.position > after).group_by(u.tenant, u.thread)
+    query = query.having(or_(func.count().filter(bounded) > 0, func.max(u.time) <= shifted(now, -QUIET)))
+    query = query if again else query.where(~PASSED_OVER)
     return [(tenant, thread) for tenant, thread in connection.execute(query.order_by(func.min(u.position)))]
 
 
-def unread_threads(connection: Connection, tenant: str, threads: Collection[str], through: int) -> set[str]:
+def unread_threads(
+    connection: Connection, tenant: str, threads: Collection[str], through: int, *, again: bool = False
+) -> set[str]:
     """Those of the threads that have anything unread up to a position."""
     u = unread.c
     query = select(u.thread).where(u.tenant == tenant, among(u.thread, list(threads)), u.position <= through)
-    return set(connection.scalars(query.distinct()))
+    return set(connection.scalars((query if again else query.where(~PASSED_OVER)).distinct()))
+
+
+def passed_over(connection: Connection, tenant: str | None = None) -> dict[int, Instant]:
+    """The position and time of each turn that waits for an extractor that can read it."""
+    f = flags.c
+    query = select(unread.c.position, unread.c.time).where(unread.c.position == _turn.c.position)
+    query = query.where(f.item == UNREAD, f.tenant == _turn.c.tenant, f.id == _turn.c.id)
+    return dict(connection.execute(query if tenant is None else query.where(f.tenant == tenant)).all())
+
+
+def no_longer_unread(connection: Connection, tenant: str) -> list[str]:
+    """The turns that are still in review as unread, though they have been read or removed since."""
+    f = flags.c
+    waits = exists().where(_turn.c.tenant == f.tenant, _turn.c.id == f.id, unread.c.position == _turn.c.position)
+    query = select(f.id).where(f.tenant == tenant, f.item == UNREAD, f.closed_at.is_(None), ~waits)
+    return list(connection.scalars(query.order_by(f.id)))

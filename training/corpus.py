@@ -5,10 +5,11 @@ import sys
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+
+from stilltrue.domain.extraction.marks import Mark, Quote
 
 DATA = Path(__file__).parent / "data"
-ROLES = {"U": "user", "A": "assistant", "T": "tool"}
+ROLES = {"U": "user", "A": "assistant", "T": "tool", "X": "foreign"}
 _LABEL = re.compile(
     r"(fact|rule|same|end|fix|forget|todo|done) (client|collaborator|connection|org|episode)(?:=(.+?))? (\S+) \| (.+)"
 )
@@ -19,23 +20,11 @@ _JOINS = {
 }
 
 
-class Quote(NamedTuple):
-    """A stretch of the turn that lies `back` turns before the labelled one."""
-
-    back: int
-    start: int
-    end: int
-
-
 @dataclass
 class Label:
     act: str
-    scope: str
     key: str
-    own: Quote
-    join: str | None
-    borrowed: Quote | None
-    name: Quote | None
+    mark: Mark
 
 
 @dataclass
@@ -58,14 +47,20 @@ class Fact:
     attributes: list[str]
     family: int
     """Shared by a fact and its siblings."""
-    lines: dict[str, list[str]] = field(default_factory=lambda: {letter: [] for letter in "UERMFQX"})
+    lines: dict[str, list[str]] = field(default_factory=lambda: {letter: [] for letter in "UERMDFQX"})
 
 
 @dataclass
 class Subject:
     scope: str
     name: str
+    source: str
+    """The name of its file."""
     facts: list[Fact] = field(default_factory=list)
+
+    @property
+    def foreign(self) -> bool:
+        return self.source.startswith("languages")
 
 
 def read_chats(path: Path, problems: list[str]) -> list[History]:
@@ -76,7 +71,7 @@ def read_chats(path: Path, problems: list[str]) -> list[History]:
                 histories.append(History(dict(pair.split("=") for pair in line[2:].split())))
             elif line == "--":
                 histories[-1].threads.append([])
-            elif line[:3] in ("U: ", "A: ", "T: "):
+            elif line[:3] in ("U: ", "A: ", "T: ", "X: "):
                 histories[-1].threads[-1].append(Line(ROLES[line[0]], line[3:]))
             elif line.startswith("? "):
                 key, question = line[2:].split(" | ", 1)
@@ -94,7 +89,8 @@ def read_facts(path: Path, problems: list[str]) -> list[Subject]:
         try:
             letter, rest = line.split(" ", 1)
             if letter == "#":
-                subjects.append(Subject(*rest.split(" ", 1)))
+                scope, name = rest.split(" ", 1)
+                subjects.append(Subject(scope, name, path.name))
             elif letter in ("S", "N"):
                 facts, (names, text) = subjects[-1].facts, rest.split(" | ", 1)
                 facts.append(Fact(text, names.split("/"), number if letter == "S" else facts[-1].family))
@@ -115,18 +111,19 @@ def _label(line: str, thread: list[Line]) -> Label:
         raise ValueError("not a line of a chat file")
     act, scope, name, key, statement = parts.groups()
     statement, turn = statement.replace("\0", "\n"), thread[-1]
-    join, pieces = next(((how, m) for how, form in _JOINS.items() if (m := form.fullmatch(statement))), (None, None))
+    join, pieces = next(((how, m) for how, form in _JOINS.items() if (m := form.fullmatch(statement))), ("alone", None))
     free = [
         quote
         for quote in _quotes(pieces["own"] if pieces else statement, [turn])
-        if all(quote.end <= other.own.start or other.own.end <= quote.start for other in turn.labels)
+        if all(quote.end <= other.mark.own.start or other.mark.own.end <= quote.start for other in turn.labels)
     ]
     if not free:
         raise ValueError("its own words are not in the turn, or overlap another statement's")
     if scope == "connection" and not name:
         raise ValueError("a connection needs its name")
     borrowed = _nearest(pieces["borrowed"], thread, free[0]) if pieces else None
-    return Label(act, scope, key, free[0], join, borrowed, _nearest(name, thread, free[0]) if name else None)
+    named = _nearest(name, thread, free[0]) if name else None
+    return Label(act, key, Mark("fact" if act in ("same", "end") else act, (scope,), free[0], join, borrowed, named))
 
 
 def _nearest(words: str, thread: list[Line], own: Quote) -> Quote:

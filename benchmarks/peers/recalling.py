@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from statistics import mean
-from unittest.mock import patch
 
 from benchmarks import workload
 from benchmarks.peers import stores
@@ -21,7 +20,6 @@ from benchmarks.peers.timing import expect, in_turns, timed
 from benchmarks.peers.writing import check
 from benchmarks.recall import stock
 from stilltrue.domain.screen import Screen
-from stilltrue.infra.models.reranker import Reranker
 from stilltrue.projections.search.meaning import unpacked
 
 WRITTEN = [Path(__file__).parents[1] / "data" / name for name in ("questions.jsonl", "questions_held_back.jsonl")]
@@ -56,7 +54,6 @@ def measure(folder: Path, sizes: Sizes) -> Findings:
     check(contenders, records)
 
     first = {name: timed(store.search, "what is in stock?", None)[0] for name, store in contenders.items()}
-    Reranker().score("load", ["the model"])
     chance = random.Random(0)
     each_kind = min(sizes.questions, len(reworded))
     asked = chance.sample(reworded, each_kind) + chance.sample(literal, each_kind)
@@ -66,7 +63,7 @@ def measure(folder: Path, sizes: Sizes) -> Findings:
     note = (
         f"Left for later by our writes: making the {len(records):,} vectors took {embedding.cpu / 1000:.0f} s of CPU, "
         f"{embedding.cpu / len(records):.1f} ms each, and the first recall then took {first[OURS].cpu / 1000:.1f} s to "
-        f"load its index. {whole.note}"
+        f"load its index."
     )
     return Findings(
         [Table(whole.title, whole.figure, whole.costs, whole.more, note), part],
@@ -82,8 +79,7 @@ def _ask(title: str, contenders: dict[str, Searchable], cases: Sequence[Case], *
         name: lambda case, store=store: store.search(case.question, case.subject if by_subject else None)
         for name, store in contenders.items()
     }
-    with patch.object(Reranker, "score", autospec=True, side_effect=Reranker.score) as reranker:
-        timings = in_turns(searches, cases, QUESTIONS_A_TURN)
+    timings = in_turns(searches, cases, QUESTIONS_A_TURN)
     found = {
         name: mean(case.fact in answer for case, answer in zip(cases, each.answers, strict=True))
         for name, each in timings.items()
@@ -98,7 +94,6 @@ def _ask(title: str, contenders: dict[str, Searchable], cases: Sequence[Case], *
             "median CPU, ms": {name: f"{each.percentile(50).cpu:.1f}" for name, each in timings.items()},
             f"fact in the first {LIMIT}": {name: f"{share:.0%}" for name, share in found.items()},
         },
-        f"Our reranker ran for {reranker.call_count} of the {len(cases)} questions.",
     )
 
 

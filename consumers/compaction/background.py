@@ -16,6 +16,7 @@ from stilltrue.domain.errors import UnavailableError
 TICK_SECONDS = 1.0
 QUIET_SECONDS = 5.0
 """Longer than a batch takes, so that the time between two commits does not pass for a lull."""
+SWEEP_SECONDS = 20.0
 RETRY_SECONDS = 60.0
 LONGEST_RETRY_SECONDS = 3600.0
 
@@ -30,7 +31,7 @@ class Background:
         self._embed_pending = embed_pending
         self._leaving, self._stop = threading.Event(), threading.Event()
         self._head = self._seen = self._embedded = 0
-        self._moved_at = 0.0
+        self._moved_at = self._next_sweep = 0.0
         self._not_before: dict[str, float] = {}
         self._stuck: dict[Thread, tuple[float, float]] = {}
         """When to try each thread again, and how long was waited."""
@@ -77,7 +78,10 @@ class Background:
         head, now = self._writer.log.head().position, time.monotonic()
         if head != self._head:
             self._head, self._moved_at = head, now
-        due = dict.fromkeys(self._consolidator.due(self._seen) if head != self._seen else ())
+        # A thread goes quiet with no event to say so.
+        if sweeping := now >= self._next_sweep:
+            self._seen, self._next_sweep = 0, now + SWEEP_SECONDS
+        due = dict.fromkeys(self._consolidator.due(self._seen) if sweeping or head != self._seen else ())
         threads = [thread for thread in due | dict.fromkeys(self._stuck) if self._stuck.get(thread, (0, 0))[0] <= now]
         if threads:
             lease = Lease(self._writer, "consolidation")

@@ -21,7 +21,7 @@ from stilltrue.consumers.erasure import scrub
 from stilltrue.consumers.ingest import Ingest
 from stilltrue.domain.errors import UnavailableError
 from stilltrue.domain.instants import Instant, instant, shifted
-from stilltrue.infra.models.embedder import Embedder
+from stilltrue.infra.models.local import Models
 from stilltrue.infra.settings import Settings
 
 CHORE = "compaction"
@@ -33,7 +33,7 @@ PATIENCE_SECONDS = 60.0
 class Compactor:
     ingest: Ingest
     settings: Settings
-    embedder: Embedder
+    models: Models
     consolidator: Consolidator
     resolve_pending: Callable[[], int]
     forget_cached: Callable[[], None]
@@ -103,11 +103,11 @@ class Compactor:
             resolved = 0 if run.dry else self.resolve_pending()
             promote_recurring(run)
             record_expiries(run)
-            purge_spent(run, consolidate)
+            purge_spent(run, consolidate, reads_all=self.consolidator.reads_all)
         finally:
             if not run.dry and any(done["purged"] or done["erased"] for done in run.done.values()):
                 self.forget_cached()
-        Tidier(run, self.embedder).tidy()
+        Tidier(run, self.models).tidy()
         growth = close_run(run)
         if not run.dry:
             if not scrub(run.database):
@@ -116,5 +116,11 @@ class Compactor:
                 note(connection, CHORE, done_at=run.now)
         done = sum(run.done.values(), Counter[str]())
         return Compaction(
-            run.dry, resolved=resolved, growth=growth, problems=run.problems, without_model=run.without_model, **done
+            run.dry,
+            resolved=resolved,
+            unread=self.consolidator.unread(),
+            growth=growth,
+            problems=run.problems,
+            without_model=run.without_model,
+            **done,
         )

@@ -1,6 +1,7 @@
 """Recording what has run out, and dropping timed content once nothing more is to be learnt from it."""
 
 from collections.abc import Callable
+from datetime import timedelta
 
 from sqlalchemy import exists, or_
 
@@ -9,11 +10,13 @@ from stilltrue.consumers.compaction.run import Run, Step
 from stilltrue.consumers.compaction.spent import HEADS, PURGED_KINDS, Spent, candidates, spent
 from stilltrue.consumers.erasure import purge
 from stilltrue.domain.events.upkeep import Lapsed
+from stilltrue.domain.instants import Instant, shifted
+from stilltrue.domain.policy import Policy
 from stilltrue.infra.log.head import read_head
 from stilltrue.infra.log.mapper import topic_of
 from stilltrue.infra.schema import events
 from stilltrue.projections.records import mentions, records
-from stilltrue.projections.threads import unread_threads
+from stilltrue.projections.threads import passed_over, unread_threads
 from stilltrue.projections.timeline import placements
 
 _r, _p, _m = records.c, placements.c, mentions.c
@@ -32,7 +35,8 @@ def record_expiries(run: Run) -> None:
         run.done[tenant]["expired"] += len(ids)
 
 
-def purge_spent(run: Run, consolidate: Callable[[str, str], None]) -> None:
+def purge_spent(run: Run, consolidate: Callable[[str, str], None], *, reads_all: bool) -> None:
+    """With an extractor that `reads_all` languages, a turn that was passed over has to be read first like any other."""
     policy, horizons = run.settings.policy, Horizons(run)
     for query in candidates(policy, run.now):
         for tenant, rows in run.pages(query):
@@ -40,21 +44,29 @@ def purge_spent(run: Run, consolidate: Callable[[str, str], None]) -> None:
             with run.looking(tenant) as step:
                 through = read_head(step.connection).position
                 wholes = list(spent(step, ids, policy, run.now))
-                waiting = _unread(step, wholes, through)
+                waiting = _unread(step, wholes, through, reads_all)
             for thread in sorted(waiting):
                 consolidate(tenant, thread)
             if not wholes:
                 continue
             with run.changing(tenant) as step:
                 wholes = list(spent(step, ids, policy, run.now))
-                waiting = set() if run.dry else _unread(step, wholes, through)
+                waiting = set() if run.dry else _unread(step, wholes, through, reads_all)
                 ready = [one for one in wholes if waiting.isdisjoint(one.threads) and _as_seen(one, through)]
-                _purge(run, step, ready, horizons)
+                _purge(run, step, _not_spared(step, ready, policy, run.now), horizons)
     horizons.roll_months()
 
 
-def _unread(step: Step, wholes: list[Spent], through: int) -> set[str]:
-    return unread_threads(step.connection, step.tenant, {name for one in wholes for name in one.threads}, through)
+def _unread(step: Step, wholes: list[Spent], through: int, again: bool) -> set[str]:
+    threads = {name for one in wholes for name in one.threads}
+    return unread_threads(step.connection, step.tenant, threads, through, again=again)
+
+
+def _not_spared(step: Step, wholes: list[Spent], policy: Policy, now: Instant) -> list[Spent]:
+    """A turn that could not be read is kept for a second period, in which a language model may be set."""
+    oldest = shifted(now, -timedelta(days=2 * policy.transcript_days))
+    spared = {position for position, said in passed_over(step.connection, step.tenant).items() if said > oldest}
+    return [one for one in wholes if spared.isdisjoint(entry.placement.position for entry in one.entries)]
 
 
 def _as_seen(whole: Spent, through: int) -> bool:

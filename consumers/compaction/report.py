@@ -33,8 +33,10 @@ class Compaction:
     synonyms: int = 0
     cleared: int = 0
     """Review items whose sides no longer clash."""
+    unread: int = 0
+    """Turns that the built-in extractor cannot read, and that wait for a language model."""
     growth: list[Growth] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Work that is left for the next run, and why."""
     without_model: bool = False
-    """The embedding model was needed and out of reach. What needs it is done once it is back."""
+    """A model was needed and out of reach. What needs it is done once it is back."""

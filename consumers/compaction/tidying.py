@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from sqlalchemy import Row, or_, select
 
 from stilltrue.consumers.compaction.merging import merge
-from stilltrue.consumers.compaction.run import Run, Step
+from stilltrue.consumers.compaction.run import Run, Step, StoppedError
+from stilltrue.consumers.consolidation.consolidator import clear_unread
 from stilltrue.domain.claims import Entry
 from stilltrue.domain.errors import UnavailableError
 from stilltrue.domain.events.review import Cleared, Flagged
@@ -15,16 +16,15 @@ from stilltrue.domain.instants import FOREVER, Instant
 from stilltrue.domain.memory import Selection
 from stilltrue.domain.names import KEYED, folded
 from stilltrue.domain.policy import PERMANENT_KINDS
-from stilltrue.domain.resolution import Candidate, clashes, synonymous_attributes
+from stilltrue.domain.resolution.tidying import Clashes
+from stilltrue.domain.resolution.verdict import Candidate
+from stilltrue.domain.review import FORGET, UNREAD
 from stilltrue.domain.timeline.lineup import item_id
-from stilltrue.infra.models.embedder import Embedder
+from stilltrue.infra.models.local import Models
 from stilltrue.projections.flags import flags
 from stilltrue.projections.reading.selecting import claims_of, filtered, memories_of
 from stilltrue.projections.records import records
 from stilltrue.projections.timeline import placements
-
-if TYPE_CHECKING:
-    from stilltrue.domain.resolution.verdict import Vectors
 
 Pair: TypeAlias = tuple[Row[*tuple[Any, ...]], Row[*tuple[Any, ...]]]
 
@@ -35,51 +35,44 @@ _LASTING = sorted(PERMANENT_KINDS)
 
 
 class Tidier:
-    def __init__(self, run: Run, embedder: Embedder) -> None:
-        self._run, self._embedder = run, embedder
-        self._model_missed = False
+    def __init__(self, run: Run, models: Models) -> None:
+        self._run, self._clashes = run, Clashes(models.embedder.embed, models.judge)
 
     def tidy(self) -> None:
+        """With no model it stops, and the next run starts from the same place."""
         run = self._run
-        through, after = run.head(), run.reached("tidying")
-        if (thorough := run.reached("tidying with a model")) < after:
-            self._embed(["probe"])
-            after = after if self._model_missed else thorough
+        through, after = run.head(), run.reached("tidying with a model")
         self._clear()
-        for selection in self._touched(after, through):
-            # A merge can bring two other memories next to each other.
-            while self._tidy(selection) and not run.dry:
-                pass
-        run.reach("tidying", through)
-        if not self._model_missed:
-            run.reach("tidying with a model", through)
-        run.without_model |= self._model_missed
-
-    def _embed(self, texts: Sequence[str]) -> "Vectors":
-        """With no model, no two names are alike."""
         try:
-            if not self._model_missed:
-                return self._embedder.embed(texts)
+            for selection, since in self._touched(after, through):
+                # A merge can bring two other memories next to each other.
+                while self._tidy(selection, since) and not run.dry:
+                    pass
+        except StoppedError:
+            raise
         except UnavailableError:
-            self._model_missed = True
-        import numpy as np
+            run.without_model = True
+        else:
+            run.reach("tidying with a model", through)
 
-        return np.eye(len(texts), dtype=np.float32)
+    def _touched(self, after: int, through: int) -> Iterator[tuple[Selection, int]]:
+        """Each subject that has changed, and the position up to which its memories were compared before.
 
-    def _touched(self, after: int, through: int) -> Iterator[Selection]:
-        """A withdrawal has no subject of its own, and can make an older memory of its target's hold again."""
+        A withdrawal has no subject of its own, and can make any older memory of its target's hold again.
+        """
         target = records.alias("target")
         corrected = select(target.c.scope, target.c.subject).where(_r.type == "corrected", target.c.subject != "")
         corrected = corrected.join_from(records, target, (target.c.tenant == _r.tenant) & (target.c.id == _r.target))
         seen: set[tuple[str, str, str]] = set()
-        for query in (select(_r.scope, _r.subject).where(_r.kind.in_(_LASTING), _r.removed.is_(None)), corrected):
+        stated = select(_r.scope, _r.subject).where(_r.kind.in_(_LASTING), _r.removed.is_(None))
+        for query, since in ((corrected, 0), (stated, after)):
             for tenant, rows in self._run.pages(query.where(_r.position <= through), after):
                 for place in dict.fromkeys((tenant, row.scope, row.subject) for row in rows):
                     if place not in seen:
                         seen.add(place)
-                        yield Selection(*place)
+                        yield Selection(*place), since
 
-    def _tidy(self, selection: Selection) -> bool:
+    def _tidy(self, selection: Selection, since: int) -> bool:
         """Says whether anything was merged."""
         run = self._run
         columns = (_r.id, _r.position, _r.fact, _r.attribute, _r.many, _p.slot, _p.valid_from, _p.valid_until)
@@ -90,7 +83,7 @@ class Tidier:
             asked = _asked(step, selection) if len(rows) > 1 else set()
         pairs = [
             (reason, pair)
-            for reason, pair in (self._pairs(rows, str(selection.subject)) if len(rows) > 1 else ())
+            for reason, pair in (self._pairs(rows, str(selection.subject), since) if len(rows) > 1 else ())
             if asked.isdisjoint([frozenset(row.id for row in pair), frozenset(_side(row) for row in pair)])
         ]
         merged = sum(self._merge(selection.tenant, pair) for reason, pair in pairs if reason == "duplicate")
@@ -101,14 +94,13 @@ class Tidier:
             self._flag(selection.tenant, doubts[start : start + _PAIRS_AT_ONCE])
         return False
 
-    def _pairs(self, rows: Sequence[Row[*tuple[Any, ...]]], subject: str) -> Iterator[tuple[str, Pair]]:
+    def _pairs(self, rows: Sequence[Row[*tuple[Any, ...]]], subject: str, since: int) -> Iterator[tuple[str, Pair]]:
         """Two attributes are never merged unasked: an agent may read or update either by its name."""
-        by_id, by_name = {row.id: row for row in rows}, {row.attribute: row for row in rows if row.attribute}
-        same_words = synonymous_attributes(dict.fromkeys(by_name, ""), self._embed)
-        seen = {frozenset(_side(by_name[name]) for name in names) for names in same_words}
-        yield from (("synonym", (by_name[a], by_name[b])) for a, b in same_words if by_name[a].slot != by_name[b].slot)
+        by_id, seen = {row.id: row for row in rows}, set[frozenset[str]]()
         candidates = [Candidate(row.id, row.fact, row.attribute, bool(row.many)) for row in rows]
-        for first, second, clash in clashes(candidates, subject, self._embed):
+        for first, second, clash in self._clashes.among(
+            candidates, {row.id for row in rows if row.position > since}, subject
+        ):
             one, other = by_id[first], by_id[second]
             names = frozenset(map(_side, (one, other)))
             if one.slot != other.slot and names not in seen and other.valid_from < (one.valid_until or FOREVER):
@@ -142,13 +134,20 @@ class Tidier:
         is_open = select(_f.tenant, _f.item, _f.reason, _f.id).where(_f.closed_at.is_(None))
         items: dict[tuple[str, str, str], list[str]] = {}
         with self._run.database.reading() as connection:
-            for tenant, item, reason, side in connection.execute(is_open.where(_f.reason.in_(list(_COUNTED_AS)))):
+            for tenant, item, reason, side in connection.execute(is_open.where(_f.reason.in_([*_COUNTED_AS, FORGET]))):
                 items.setdefault((tenant, item, reason), []).append(side)
+            tenants = connection.scalars(is_open.with_only_columns(_f.tenant).where(_f.item == UNREAD).distinct()).all()
+        for tenant in tenants:
+            with self._run.changing(tenant) as step:
+                if step.journal:
+                    clear_unread(step.journal, tenant)
         for (tenant, item, reason), ids in items.items():
             with self._run.looking(tenant) as step:
                 sides = step.book.all(ids)
                 apart = len({side.claim.slot for side in sides if side.claim and not side.placement.struck_by}) > 1
-                if apart and (reason == "synonym" or all(_holds(step, side, self._run.now) for side in sides)):
+                if (apart or reason == FORGET) and (
+                    reason == "synonym" or all(_holds(step, side, self._run.now) for side in sides)
+                ):
                     continue
             with self._run.changing(tenant) as step:
                 self._run.done[tenant]["cleared"] += 1

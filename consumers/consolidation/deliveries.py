@@ -2,32 +2,38 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
 from typing import Any
 
 from stilltrue.consumers.consolidation.excerpt import DISTILLED, Excerpt
+from stilltrue.consumers.consolidation.standing import Held
 from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.erasure.wording import QUOTED_FROM, quotes
 from stilltrue.domain.claims import Entry, may_write
 from stilltrue.domain.extraction import Extract
-from stilltrue.domain.extraction.revisions import frame_of
 from stilltrue.domain.grants import OPERATOR, Grant
-from stilltrue.domain.instants import DAWN, FOREVER, Instant, instant
+from stilltrue.domain.instants import DAWN, FOREVER, Instant, instant, shifted
 from stilltrue.domain.names import fingerprint
 from stilltrue.domain.screen.rules import REDACTED
 from stilltrue.domain.timeline.runs import claim_of
 
 ORIGIN = "consolidation"
+_REASONS = {
+    "end": "a later turn reports it over",
+    "retract": "a later turn took it back",
+    "forget": "its speaker asked for it to be forgotten",
+}
 
 
 def distilled(excerpt: Excerpt, extracts: Sequence[Extract], extractor: str) -> Iterator[Delivery]:
     """A record for each extract that rests on a new turn, and that the turns' publishers could have written."""
-    count: Counter[tuple[str, ...]] = Counter()
+    count, times = Counter[tuple[str, ...]](), _times(excerpt)
     for extract in extracts:
         count[extract.turns] += 1
         turns = [excerpt.entries[turn] for turn in extract.turns]
         grant = _common_grant(turns, extract.scope, extract.subject)
-        last = max(turns, key=lambda entry: claim_of(entry).time)
-        said = claim_of(last).time
+        last = max(turns, key=lambda entry: times[entry.id])
+        said = times[last.id]
         if grant is None or excerpt.fresh.isdisjoint(extract.turns) or _is_void(excerpt, extract, said):
             continue
         quoted = [turn.id for turn in turns if quotes((turn.fields or {})["fact"], extract.fact)]
@@ -40,49 +46,38 @@ def distilled(excerpt: Excerpt, extracts: Sequence[Extract], extractor: str) -> 
             "thread": excerpt.thread,
             "source": f"thread {excerpt.thread}",
             "metadata": {"extractor": extractor, **({QUOTED_FROM: quoted} if quoted else {})},
+            "supersedes": extract.target,
             "valid_from": extract.valid_from and instant(extract.valid_from),
             "valid_until": extract.valid_until and instant(extract.valid_until),
             **{name: getattr(extract, name) for name in ("scope", "subject", "attribute", "kind", "fact", "rationale")},
         }
-        yield Delivery(record, ORIGIN, grant=grant, derived_from=extract.turns)
+        yield Delivery(
+            record, ORIGIN, grant=grant, derived_from=extract.turns, held=extract.held, context=extract.context
+        )
 
 
-def taken_back(excerpt: Excerpt, before: Sequence[Extract], after: Sequence[Extract]) -> Iterator[Delivery]:
-    """End the notes that the new turns report done, and withdraw the memories that they take back.
-
-    `before` is what the turns yield without the new ones. What was only reworded, amended or given a new value is
-    left to resolution.
-    """
-    fresh = [excerpt.entries[turn] for turn in excerpt.fresh]
-    dropped = {extract.fact for extract in before} - {extract.fact for extract in after}
-    changed = {(e.scope, e.subject, frame_of(e.fact)) for e in after if not excerpt.fresh.isdisjoint(e.turns)}
-    for entry in excerpt.earlier:
-        fields, claim, placement = entry.fields or {}, claim_of(entry), entry.placement
-        # Someone else may have said the same, or a person may have vouched for it.
-        alone = placement.memory == entry.id and not placement.restated and not entry.header.released
-        grant = _common_grant(fresh, fields["scope"], fields["subject"])
-        if not (alone and grant and fields["fact"] in dropped) or placement.cut:
-            continue
-        if _citing(after, entry) >= _citing(before, entry):
-            continue
-        task = claim.kind == "task"
-        if not task and (fields["scope"], fields["subject"], frame_of(fields["fact"])) in changed:
-            continue
+def endings(excerpt: Excerpt, request: Extract, memory: Held) -> Iterator[Delivery]:
+    """End a memory, or withdraw it with all its restatements, as the last of the request's turns asks."""
+    turn = excerpt.entries[request.turns[-1]]
+    if turn.id in excerpt.fresh and (grant := _common_grant([turn], memory.scope, memory.subject)):
         record = {
-            "type": "expired" if task else "corrected",
-            "id": DISTILLED + fingerprint("taken back", entry.id),
+            "type": "expired" if request.act == "end" else "corrected",
+            "id": DISTILLED + fingerprint("taken back", memory.id),
             "tenant": excerpt.tenant,
-            "target": entry.id,
-            "time": max(claim.time, *(claim_of(turn).time for turn in fresh)),
-            "reason": "a later turn reports it done" if task else "a later turn took it back",
+            "target": memory.id,
+            "time": _times(excerpt)[turn.id],
+            "reason": _REASONS[request.act],
         }
         yield Delivery(record, ORIGIN, grant=grant)
 
 
-def _citing(extracts: Sequence[Extract], entry: Entry) -> int:
-    claim = claim_of(entry)
-    turns = set(claim.derived_from)
-    return sum(not turns.isdisjoint(e.turns) for e in extracts if (e.kind == "task") == (claim.kind == "task"))
+def _times(excerpt: Excerpt) -> dict[str, Instant]:
+    """When each turn was said. Turns with one timestamp are a microsecond apart, so that the later word wins."""
+    times, previous = {}, DAWN
+    for turn in excerpt.turns:
+        said = claim_of(excerpt.entries[turn.id]).time
+        times[turn.id] = previous = said if said > previous else shifted(previous, timedelta(microseconds=1))
+    return times
 
 
 def _is_void(excerpt: Excerpt, extract: Extract, said: Instant) -> bool:

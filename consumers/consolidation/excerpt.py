@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import orjson
 from sqlalchemy import Connection, Row, Select, exists, select
 
 from stilltrue.domain.claims import Entry
@@ -14,7 +13,7 @@ from stilltrue.domain.timeline.runs import claim_of
 from stilltrue.infra.dialects import among
 from stilltrue.projections.records import records
 from stilltrue.projections.shelf import StoredShelf
-from stilltrue.projections.threads import boundaries, unread
+from stilltrue.projections.threads import PASSED_OVER, boundaries, unread
 from stilltrue.projections.usage import served_in
 
 UNREAD_AT_ONCE = 500
@@ -36,8 +35,6 @@ class Excerpt:
     """The stored record of each turn."""
     fresh: frozenset[str]
     """The turns that no consolidation has read."""
-    earlier: list[Entry]
-    """What still stands of that which was distilled from the other turns."""
     served: list[str]
     boundary: str | None
     """The type of the thread's latest boundary."""
@@ -46,16 +43,17 @@ class Excerpt:
     def is_current(self, connection: Connection, book: Book) -> bool:
         """Whether no turn has since been read by another runner, corrected or erased."""
         waiting = connection.scalars(select(_u.position).where(among(_u.position, self.positions))).all()
-        then = {**self.entries, **{entry.id: entry for entry in self.earlier}}
+        then = self.entries
         return len(waiting) == len(self.positions) and all(
             _stands(entry) and entry.placement == then[entry.id].placement for entry in book.all(then)
         )
 
 
-def read_excerpt(connection: Connection, tenant: str, thread: str, through: int) -> Excerpt | None:
-    """None when the thread has nothing unread up to a position."""
+def read_excerpt(connection: Connection, tenant: str, thread: str, through: int, *, again: bool) -> Excerpt | None:
+    """None when the thread has nothing unread up to a position. `again` takes in the turns that were passed over."""
     waiting = select(_r.position, _r.id, _r.valid_from).join_from(unread, records, _r.position == _u.position)
     waiting = waiting.where(_u.tenant == tenant, _u.thread == thread, _u.position <= through)
+    waiting = waiting if again else waiting.where(~PASSED_OVER)
     rows = connection.execute(waiting.order_by(_u.time, _u.position).limit(UNREAD_AT_ONCE)).all()
     if not rows:
         return None
@@ -63,8 +61,7 @@ def read_excerpt(connection: Connection, tenant: str, thread: str, through: int)
     said = [row for row in rows if row.valid_from]
     fresh = list(filter(_stands, book.all([row.id for row in said])))
     context = list(filter(_stands, book.all(_context(connection, tenant, thread, said)))) if fresh else []
-    book.load(names=[entry.id for entry in context])
-    earlier = dict.fromkeys(one for entry in context for one in book.referrers(entry.id) if _is_distilled(one))
+    new = set(fresh)
     entries = sorted({*fresh, *context}, key=lambda entry: _order(book, entry))
     reached = select(_b.type, _b.time).where(_b.tenant == tenant, _b.thread == thread)
     reached = reached.order_by(_b.time.desc(), _b.position.desc()).limit(1)
@@ -73,10 +70,9 @@ def read_excerpt(connection: Connection, tenant: str, thread: str, through: int)
         tenant,
         thread,
         sorted(row.position for row in rows),
-        [_turn(book, entry) for entry in entries],
+        [_turn(book, entry, read=entry not in new) for entry in entries],
         {entry.id: entry for entry in entries},
         frozenset(entry.id for entry in fresh),
-        list(earlier),
         _served(connection, tenant, thread) if fresh else [],
         connection.scalar(reached),
         ended.time if ended else None,
@@ -87,12 +83,8 @@ def _stands(entry: Entry) -> bool:
     return entry.claim is not None and entry.content is not None and entry.placement.struck_by is None
 
 
-def _is_distilled(entry: Entry) -> bool:
-    return _stands(entry) and entry.id.startswith(DISTILLED) and "derived_from" in (entry.content or {})
-
-
 def _context(connection: Connection, tenant: str, thread: str, said: list[Row[*tuple[Any, ...]]]) -> list[str]:
-    """Turns already read: those on either side of the first new one, the last to say `about`, and the open to-dos."""
+    """Turns already read: those on either side of the first new one, and the last to say `about`."""
     of_thread = (_r.tenant == tenant, _r.subject == thread, _r.scope == "episode", ~_r.replaced)
     turns = select(_r.id).where(*of_thread, _r.kind == "transcript", ~exists().where(_u.position == _r.position))
     first = min(row.valid_from for row in said)
@@ -102,9 +94,6 @@ def _context(connection: Connection, tenant: str, thread: str, said: list[Row[*t
         before.where(_r.details.contains('"about":')).limit(1),
         turns.where(_r.valid_from > first).order_by(_r.valid_from, _r.position).limit(CONTEXT_TURNS),
     ]
-    notes = select(_r.derived_from).where(*of_thread, _r.kind == "task", _r.derived_from.is_not(None))
-    sources = connection.scalars(notes.order_by(_r.position.desc()).limit(CONTEXT_TURNS)).all()
-    queries.append(turns.where(among(_r.id, [turn for its in sources for turn in orjson.loads(its)])))
     return list({turn for query in queries for turn in connection.scalars(query)})
 
 
@@ -120,12 +109,12 @@ def _order(book: Book, entry: Entry) -> tuple[Instant, int]:
     return claim_of(entry).time, _original(book, entry).placement.position
 
 
-def _turn(book: Book, entry: Entry) -> Turn:
+def _turn(book: Book, entry: Entry, *, read: bool) -> Turn:
     fields, original = entry.fields or {}, _original(book, entry)
     # Only a message says who spoke. Any other transcript may hold tool output, which must author nothing.
     role = original.fields.get("role") if original.fields and original.header.type == "message" else "unknown"
     said = moment_of(claim_of(entry).time)
-    return Turn(entry.id, fields.get("speaker"), role, fields["fact"], said, fields.get("about", {}))
+    return Turn(entry.id, fields.get("speaker"), role, fields["fact"], said, fields.get("about", {}), read)
 
 
 def _served(connection: Connection, tenant: str, thread: str) -> list[str]:

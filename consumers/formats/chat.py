@@ -16,6 +16,9 @@ _SHORTEST_ID = 8
 """A shorter id is taken for a count within its conversation, and not unique in the tenant."""
 _THREAD = ("thread_id", "conversation_id", "session_id", "thread")
 _TIME = ("created_at", "timestamp", "time", "create_time", "created")
+_PERSON = ("speaker", "user_id")
+SOMEBODY = "user"
+"""The speaker of a person's turn where nothing says whose chat it is."""
 _EXPECTED = "expected a message with `role` and `content`, or an object with a list of `messages`"
 
 
@@ -38,7 +41,7 @@ def _messages(fields: dict[str, Any]) -> list[Any] | None:
 
 
 def _conversation(messages: Iterable[Item], outer: dict[str, Any], defaults: Defaults) -> Iterator[Delivery]:
-    deliveries = (_turn(message, outer, defaults) for message in messages)
+    deliveries = (turn(message, outer, defaults) for message in messages)
     thread = _first(outer, (*_THREAD, "id")) or defaults.thread
     opening = [] if thread else list(islice(deliveries, _OPENING))
     thread = thread or derived_id(*(delivery.body for delivery in opening if delivery.body))
@@ -63,7 +66,8 @@ def _boundary(last_turn: Delivery, *, goes_on: bool) -> Delivery:
     return Delivery({"id": derived_id(body, said["id"]), **body}, last_turn.origin)
 
 
-def _turn(item: Item, outer: dict[str, Any], defaults: Defaults) -> Delivery:
+def turn(item: Item, outer: dict[str, Any], defaults: Defaults) -> Delivery:
+    """One message, with what it leaves unsaid taken from the `outer` object that holds it."""
     message = item.fields
     if "role" not in message:
         if str(message.get("type")).endswith(("_call", "_output", "reasoning")):
@@ -72,16 +76,18 @@ def _turn(item: Item, outer: dict[str, Any], defaults: Defaults) -> Delivery:
     role, text = role_of(message), text_of(message)
     if role is None or not text:
         return Delivery(origin=item.origin, skip="the message has no text" if role else NOT_A_TURN)
+    about = message.get("about") or outer.get("about") or defaults.about
+    person = _first(outer, _PERSON) or (None if about else SOMEBODY)
     body = present(
         type="message",
         id=message.get("id"),
         time=_first(message, _TIME) or _first(outer, _TIME),
         tenant=defaults.tenant,
         thread=_first(message, _THREAD),
-        speaker=message.get("name") or message.get("speaker"),
+        speaker=message.get("name") or message.get("speaker") or (person if role == "user" else None),
         role=role,
         text=text,
-        about=message.get("about") or outer.get("about") or defaults.about,
+        about=about,
     )
     return Delivery(body, item.origin)
 

@@ -90,7 +90,7 @@ def _recognise(cursor: Cursor, name: str) -> str:
     """By the first line that is plainly one or the other, and failing that by the name. Consumes nothing."""
     suffix = PurePath(name).suffix.lower()
     if suffix in (".md", ".markdown"):
-        raise StilltrueError(f"{name} looks like Markdown; to import its bullets, add --format markdown")
+        raise StilltrueError(f"{name} looks like Markdown; to import it, add --format markdown")
     found = None
     seen: list[tuple[int, str]] = []
     while found is None and len(seen) < HEADER_WITHIN and cursor.advance():

@@ -1,4 +1,4 @@
-"""A MEMORY.md: each bullet is a fact, and the headings above it say what it is about."""
+"""A MEMORY.md: each bullet, sentence and table cell is a fact, and the headings above say what it is about."""
 
 import re
 from collections import Counter
@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats.cursor import Cursor, is_utf8
@@ -16,8 +18,7 @@ from stilltrue.consumers.formats.defaults import IMPORT_SCOPE, Defaults, present
 from stilltrue.consumers.formats.json_record import NOT_UTF8
 from stilltrue.domain.dates import parse_time
 from stilltrue.domain.errors import StilltrueError
-from stilltrue.domain.extraction.revisions import frame_of
-from stilltrue.domain.extraction.words import pattern
+from stilltrue.domain.extraction.words import pattern, stems
 from stilltrue.domain.limits import MAX_BYTES, TOO_BIG
 from stilltrue.domain.names import plain
 from stilltrue.domain.records import SCOPES
@@ -36,6 +37,9 @@ _DATED_HEADING = re.compile(r"(?P<date>\d{4}-\d\d-\d\d)\b(?:\W+\w+day\b\)?)?[ ,:
 _BOLD_LEAD = re.compile(r"^\*\*([^*]+)\*\*")
 _LABEL = re.compile(r"\*\*[^*]+\*\*|.{1,200}:")
 _OCCASION = re.compile(r"(?:(?:week|day|session|meeting|call) \d+|updates?|latest|notes?|earlier|current)\W*", re.I)
+_NEXT_STATEMENT = re.compile(r"(?<=[^\s.]{3}[.!?]) (?=[A-Z`*])(?!(?:It|Its|This|That|These|Those|They|Their|He|She)\b)")
+"""A sentence that opens with a pronoun stays with the one before."""
+_OWN_LINE = re.compile(r"\n(?=\*\*[^*\n]+\*\*)")
 _STRUCK = re.compile(r"~~[^~]+~~\W*")
 _DENIES = pattern(
     r"never|not|no|don'?ts?|avoid|forbidden|banned|deprecated|obsolete|outdated|rejected|to-? ?dos?|ideas"
@@ -65,7 +69,7 @@ def read_markdown(cursor: Cursor, name: str, defaults: Defaults) -> Iterator[Del
 def _deliveries(blocks: list[_Bullet | int], name: str, defaults: Defaults) -> Iterator[Delivery]:
     for block in blocks:
         if isinstance(block, int):
-            yield Delivery(origin=f"{name}:{block}", skip="only bullets are imported, and this text is not one")
+            yield Delivery(origin=f"{name}:{block}", skip="code blocks and HTML are not imported")
             continue
         origin = f"{name}:{block.line}"
         is_label = block.has_children and (block.text.endswith(":") or len(block.text.split()) <= 3)
@@ -85,7 +89,7 @@ def _tie_rivals(bodies: list[dict[str, Any]]) -> None:
     """An undated value above a dated one is the older in a log, and the newer in a summary. So a person decides."""
     latest: dict[tuple[str, ...], tuple[datetime, dict[str, Any]]] = {}
     for body in reversed(bodies):
-        matter = (body["scope"], body["subject"], *frame_of(body["fact"]))
+        matter = (body["scope"], body["subject"], *(word for word in stems(body["fact"]) if not word[0].isdigit()))
         if "time" in body:
             with suppress(ValueError):  # a bad date rejects its own bullet
                 time = parse_time(body["time"])
@@ -107,37 +111,63 @@ def _whole(cursor: Cursor, name: str) -> str:
 
 
 def _blocks(text: str) -> list[_Bullet | int]:
-    """The bullets in order, and between them the line of each block that is neither bullet nor heading."""
+    """The facts in order, and between them the line of each block that can hold none."""
     blocks: list[_Bullet | int] = []
     headings: dict[str, str] = {}
     bullet: _Bullet | None = None
     label: _Bullet | None = None
     heading = None
-    for token in MarkdownIt("commonmark", {"maxNesting": 100}).disable("inline").parse(text):
-        line = token.map[0] + 1 if token.map else 0
+    tokens = iter(MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("inline").parse(text))
+    for token in tokens:
+        line, above = token.map[0] + 1 if token.map else 0, list(headings.values())
         if token.type == "heading_open" and bullet is None:
             heading, label = token.tag, None
         elif token.type == "list_item_open":
-            if bullet:
-                bullet.has_children = True
-            elif label and blocks[-1] == label.line:
-                blocks.pop()
-            blocks.append(bullet := _Bullet(line, list(headings.values()), bullet or label))
+            if parent := bullet or label:
+                parent.has_children = True
+            blocks.append(bullet := _Bullet(line, above, parent))
         elif token.type == "list_item_close" and bullet:
             bullet = None if bullet.parent is label else bullet.parent
+        elif token.type == "table_open":
+            blocks += [_Bullet(at, above, bullet or label, cell) for at, cell in _cells(tokens)]
         elif content := _BOLD_LEAD.sub(r"\1", " ".join(token.content.split())):
             if heading:
                 headings = {tag: title for tag, title in headings.items() if tag < heading} | {heading: content}
             elif bullet:
                 bullet.text = f"{bullet.text} {content}".lstrip()
-            else:
-                label = _Bullet(line, [], None, content) if _LABEL.fullmatch(token.content) else None
+            elif token.type != "inline":
+                label = None
                 blocks.append(line)
+            else:
+                *said, last = [one for part in _OWN_LINE.split(token.content) for one in _statements(part)]
+                label = _Bullet(line, [], None, last) if _LABEL.fullmatch(token.content) or last.endswith(":") else None
+                blocks += [_Bullet(line, above, None, one) for one in (said if label else [*said, last])]
         elif token.type == "hr":
             label = None
         elif token.type == "heading_close":
             heading = None
     return blocks
+
+
+def _statements(paragraph: str) -> list[str]:
+    return [_BOLD_LEAD.sub(r"\1", one) for one in _NEXT_STATEMENT.split(" ".join(paragraph.split()))]
+
+
+def _cells(tokens: Iterator[Token]) -> Iterator[tuple[int, str]]:
+    """The rest of a table. Each cell is told with its row's first cell and its column's title."""
+    rows: list[tuple[int, list[str]]] = []
+    for token in takewhile(lambda token: token.type != "table_close", tokens):
+        if token.type == "tr_open":
+            rows.append((token.map[0] + 1 if token.map else 0, []))
+        elif token.type == "inline":
+            rows[-1][1].append(_BOLD_LEAD.sub(r"\1", token.content))
+    (_, (_, *titles)), *body = rows
+    for line, (first, *cells) in body:
+        for title, cell in zip(titles, cells, strict=True):
+            if cell.strip("-–— "):
+                yield line, f"{f'{first} ({title})' if first and title else first or title}: {cell}".removeprefix(": ")
+        if not titles:
+            yield line, first
 
 
 def _record(bullet: _Bullet, defaults: Defaults) -> dict[str, Any] | None:

@@ -1,21 +1,21 @@
 """One fact against its subject's pool: by its very words, then by the models."""
 
-from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 from stilltrue.consumers.resolving.pool import Known, Pool
 from stilltrue.domain.claims import Ruling
 from stilltrue.domain.errors import UnavailableError
 from stilltrue.domain.names import plain
-from stilltrue.domain.policy import SCRATCH_KINDS
+from stilltrue.domain.policy import PERMANENT_KINDS, SCRATCH_KINDS
+from stilltrue.domain.resolution.verdict import Candidate, Outcome, Verdict
 from stilltrue.infra.database import Database
-from stilltrue.infra.models.embedder import Embedder
-from stilltrue.infra.settings.models import LanguageSettings
+from stilltrue.infra.models.local import Models
 
-if TYPE_CHECKING:
-    from stilltrue.domain.resolution import Verdict
+Referee: TypeAlias = tuple[str, Callable[[str, str, str], Outcome]]
+"""A language model's name, and its verdict on a subject, a stored fact and a new one."""
 
-EMBEDDED_AT_ONCE = 64
+EMBEDDED_AT_ONCE = 256
 """How many memories with no vector yet one fact may wait for. Those nearest in wording go first."""
 
 UNRESOLVED = Ruling(outcome="unresolved", by="no model")
@@ -24,11 +24,8 @@ UNRESOLVED = Ruling(outcome="unresolved", by="no model")
 class Matcher:
     """Lives for one batch, and gathers the vectors that it had to make."""
 
-    def __init__(self, database: Database, embedder: Embedder, language: LanguageSettings) -> None:
-        self._database = database
-        self._embedder = embedder
-        self._language = language
-        self._label = f"{embedder.name} (fact alone)"
+    def __init__(self, database: Database, models: Models, referee: Referee | None = None) -> None:
+        self._database, self._models, self._referee = database, models, referee
         self._looked_up: set[int] = set()
         self._made: dict[int, bytes] = {}
 
@@ -58,54 +55,26 @@ class Matcher:
         pool.add(new)
         return ruling
 
-    def save_vectors(self) -> None:
-        if self._made:
-            from stilltrue.projections.search import vectors
-
-            vectors.save(self._database, self._label, self._made)
-
-    def _judge(self, new: Known, subject: str, peers: Sequence[Known]) -> Ruling:
-        from stilltrue.domain.resolution import Candidate, judge
-
-        self._fill_vectors(new, peers)
-        ready = {one.id: one for one in peers if one.vector is not None}
-        candidates = [Candidate(one.id, one.fact, one.attribute, one.many, one.vector) for one in ready.values()]
-        verdict = judge(new.fact, subject, candidates, self._embedder.embed)
-        if verdict.outcome in ("new", "doubt"):
-            verdict = self._update_by_date(new, subject, ready.values()) or verdict
-        outcome, by = verdict.outcome, self._embedder.name
-        if verdict.target is None or outcome == "new":
-            return Ruling(outcome="new", by=by, confidence=round(verdict.confidence, 3))
-        target = ready[verdict.target]
-        if outcome != "restate" and new.many:
-            return Ruling(outcome="new", by="its `many`")
-        if outcome == "doubt" and self._language.url:
-            from stilltrue.consumers.language import judge_doubt
-            from stilltrue.infra.models.language import LanguageModel
-
-            chosen = self._language
-            key = chosen.api_key.get_secret_value() if chosen.api_key else None
-            model = LanguageModel(self._language.url, chosen.model, key, chosen.timeout)
-            try:
-                outcome, by = judge_doubt(model, subject, target.fact, new.fact), chosen.model
-            except UnavailableError:
-                # The doubt stands for a person, and the rest of the batch does not wait out the same time-out.
-                self._language = LanguageSettings()
-        return Ruling(outcome=outcome, by=by, target=target.id, confidence=round(verdict.confidence, 3))
-
-    def _update_by_date(self, new: Known, subject: str, peers: Collection[Known]) -> "Verdict | None":
-        """Two facts that each name their first day may differ in nothing else but the value."""
-        from stilltrue.domain.resolution import Candidate, judge
-        from stilltrue.domain.resolution.starting import undated
-
-        facts = {one.id: undated(one.fact, one.valid_from, incoming=one is new) for one in (*peers, new)}
-        if all(facts[one.id] == one.fact for one in (*peers, new)):
+    def replaced(self, new: Known, subject: str, peers: Sequence[Known]) -> Known | None:
+        """The lasting memory that `new` surely updates, if the models can be had. It changes nothing."""
+        peers = [one for one in peers if one.kind in PERMANENT_KINDS and one.valid_from <= new.valid_from]
+        try:
+            verdict = self.verdict(new, subject, peers) if peers and new.kind in PERMANENT_KINDS else None
+        except UnavailableError:
             return None
-        candidates = [Candidate(one.id, facts[one.id], one.attribute, one.many, one.vector) for one in peers]
-        verdict = judge(facts[new.id], subject, candidates, self._embedder.embed)
-        return verdict if verdict.outcome == "update" else None
+        return next(
+            (one for one in peers if verdict and verdict.outcome == "update" and one.id == verdict.target), None
+        )
 
-    def _fill_vectors(self, new: Known, peers: Sequence[Known]) -> None:
+    def verdict(self, new: Known, subject: str, peers: Sequence[Known]) -> Verdict:
+        from stilltrue.domain.resolution.judging import resolve
+
+        candidates = self.candidates(new.fact, peers)
+        fact = Candidate(new.id, new.fact, new.attribute, context=new.context)
+        return resolve(fact, subject, candidates, self._models.embedder.embed, self._models.judge)
+
+    def candidates(self, text: str, peers: Sequence[Known]) -> list[Candidate]:
+        """The peers with their vectors, less those that would take too long to embed and are least like the text."""
         import numpy as np
         from rapidfuzz import fuzz, process, utils
 
@@ -121,9 +90,37 @@ class Matcher:
         if len(bare) > EMBEDDED_AT_ONCE:
             facts = [one.fact for one in bare]
             scorer, tidy = fuzz.token_set_ratio, utils.default_process
-            nearest = process.extract(new.fact, facts, scorer=scorer, processor=tidy, limit=EMBEDDED_AT_ONCE)
+            nearest = process.extract(text, facts, scorer=scorer, processor=tidy, limit=EMBEDDED_AT_ONCE)
             bare = [bare[index] for _, _, index in nearest]
-        for one, made in zip([new, *bare], self._embedder.embed([one.fact for one in (new, *bare)]), strict=True):
+        for one, made in zip(bare, self._models.embedder.embed([one.fact for one in bare]), strict=True):
             one.vector = made
             if one.position:
                 self._made[one.position] = made.tobytes()
+        ready = (one for one in peers if one.vector is not None)
+        return [Candidate(one.id, one.fact, one.attribute, one.many, one.vector) for one in ready]
+
+    def save_vectors(self) -> None:
+        if self._made:
+            from stilltrue.projections.search import vectors
+
+            vectors.save(self._database, self._label, self._made)
+
+    @property
+    def _label(self) -> str:
+        return f"{self._models.embedder.name} (fact alone)"
+
+    def _judge(self, new: Known, subject: str, peers: Sequence[Known]) -> Ruling:
+        verdict = self.verdict(new, subject, peers)
+        outcome, by = verdict.outcome, self._models.judge.name
+        if verdict.target is None:
+            return Ruling(outcome="new", by=by, confidence=round(verdict.confidence, 3))
+        if outcome != "restate" and new.many:
+            return Ruling(outcome="new", by="its `many`")
+        if outcome == "doubt" and self._referee:
+            stored = next(one.fact for one in peers if one.id == verdict.target)
+            try:
+                outcome, by = self._referee[1](subject, stored, new.fact), self._referee[0]
+            except UnavailableError:
+                # The doubt stands for a person, and the rest of the batch does not wait out the same time-out.
+                self._referee = None
+        return Ruling(outcome=outcome, by=by, target=verdict.target, confidence=round(verdict.confidence, 3))

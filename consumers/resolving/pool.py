@@ -42,6 +42,7 @@ class Known:
     wordings: set[str] = field(default_factory=set)
     """The fact and all its restatements, without regard to case or spacing."""
     vector: "NDArray[np.float32] | None" = None
+    context: str | None = None
 
     def __post_init__(self) -> None:
         self.wordings.add(plain(self.fact))
@@ -56,6 +57,9 @@ class Pool:
     def add(self, one: Known) -> None:
         line = (one.slot, plain(one.fact) if one.many else "", one.kind in SCRATCH_KINDS)
         self._lines.setdefault(line, []).append(one)
+
+    def has(self, slot: str) -> bool:
+        return (slot, "", False) in self._lines
 
     def around(self, start: Instant) -> list[Known]:
         """For each slot, or each value of a many-valued one, what holds at `start` or else is the next to."""

@@ -1,72 +1,81 @@
 """Rules on each fact that has no attribute, before the ledger's lock is taken."""
 
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 
-from sqlalchemy import Connection, literal, select
+from sqlalchemy import Connection, select
 
 from stilltrue.consumers.admission import Admitted
 from stilltrue.consumers.journal import Writer
 from stilltrue.consumers.resolving.carried import carried, may_carry
-from stilltrue.consumers.resolving.matching import UNRESOLVED, Matcher
-from stilltrue.consumers.resolving.pool import KNOWN_COLUMNS, UNMATCHED_KINDS, Known, known_from, load_pool
+from stilltrue.consumers.resolving.linking import may_link
+from stilltrue.consumers.resolving.matching import UNRESOLVED, Matcher, Referee
+from stilltrue.consumers.resolving.pool import KNOWN_COLUMNS, UNMATCHED_KINDS, Known, Pool, known_from, load_pool
 from stilltrue.domain.claims import Fields, Ruling, kind_of
-from stilltrue.domain.instants import FOREVER, Instant
+from stilltrue.domain.instants import FOREVER, Instant, shifted
 from stilltrue.domain.memory import Selection
+from stilltrue.domain.policy import Policy
 from stilltrue.infra.dialects import among
 from stilltrue.infra.log.application import Log
-from stilltrue.infra.models.embedder import Embedder
-from stilltrue.infra.settings import Settings
+from stilltrue.infra.models.local import Models
+from stilltrue.projections.reading import selecting
 from stilltrue.projections.records import records
-from stilltrue.projections.timeline import placements
+from stilltrue.projections.shelf import StoredShelf
 
 PENDING_AT_ONCE = 200
 
-_r, _p = records.c, placements.c
-_PENDING = (
-    select(_r.tenant, _r.scope, _r.subject, *KNOWN_COLUMNS)
-    .join_from(records, placements, _p.position == _r.position)
-    .where(_r.resolution == literal("unresolved", literal_execute=True), _p.recorded_until.is_(None))
-    .where(_p.memory == _p.id, _p.struck_by.is_(None))
-    .order_by(_r.position)
-)
+_r = records.c
+_PENDING = select(_r.tenant, _r.scope, _r.subject, *KNOWN_COLUMNS).where(*selecting.UNRESOLVED).order_by(_r.position)
 
 
 class Resolver:
-    def __init__(self, log: Log, embedder: Embedder, settings: Settings, now: Callable[[], Instant]) -> None:
+    def __init__(
+        self, log: Log, models: Models, referee: Referee | None, policy: Policy, now: Callable[[], Instant]
+    ) -> None:
         self._log = log
-        self._embedder = embedder
-        self._settings = settings
+        self._models = models
+        self._referee = referee
+        self._policy = policy
         self._now = now
 
     def __call__(self, batch: Sequence[Admitted]) -> None:
-        if not any(map(_needs_ruling, batch)):
-            return
-        subjects: dict[Selection, list[tuple[Admitted, Known]]] = {}
-        with self._log.database.reading() as connection:
-            brought = carried(connection, list(filter(may_carry, batch)))
-            stated = [(one, one.fields if _is_claim(one) else brought.get(one.tenant, {}).get(one.id)) for one in batch]
-            claims = [(one, fields, _subject(one, fields)) for one, fields in stated if fields]
-            asking = {subject for one, _, subject in claims if _needs_ruling(one)}
-            concerned = [claim for claim in claims if claim[2] in asking]
-            taken = _stored_ids(connection, [one for one, _, _ in concerned])
-            now = self._now()
-            for one, fields, subject in concerned:
-                if _needs_ruling(one):
-                    one.content["ruling"] = UNRESOLVED
-                if not one.held and (one.tenant, one.id) not in taken:
-                    taken.add((one.tenant, one.id))
-                    subjects.setdefault(Selection(*subject), []).append((one, self._known(one, fields, now)))
-        matcher = self._matcher()
+        subjects = self._arrivals(batch)
+        matcher = self.matcher()
         for selection, arrivals in subjects.items():
             sources = [one.record["target"] for one, _ in arrivals if may_carry(one)]
             with self._log.database.reading() as connection:
                 pool = load_pool(connection, selection, min(known.valid_from for _, known in arrivals), sources)
             for one, known in arrivals:
-                if _needs_ruling(one):
-                    one.content["ruling"] = matcher.rule(known, str(selection.subject), pool)
-                else:
-                    pool.add(known)
+                _resolve(matcher, one, known, str(selection.subject), pool)
         matcher.save_vectors()
+
+    def matcher(self) -> Matcher:
+        return Matcher(self._log.database, self._models, self._referee)
+
+    def _arrivals(self, batch: Sequence[Admitted]) -> dict[Selection, list[tuple[Admitted, Known]]]:
+        """The batch's new claims on each subject where any has to be compared with what stands."""
+        subjects: dict[Selection, list[tuple[Admitted, Known]]] = {}
+        asks = [one for one in batch if _needs_ruling(one) or (one.held and _is_claim(one))]
+        if not (linking := list(filter(may_link, batch))) and not asks:
+            return subjects
+        with self._log.database.reading() as connection:
+            asking = _with_free_text(connection, linking)
+            if not asking and not asks:
+                return subjects
+            brought = carried(connection, list(filter(may_carry, batch)))
+            stated = [(one, one.fields if _is_claim(one) else brought.get(one.tenant, {}).get(one.id)) for one in batch]
+            claims = [(one, fields, _subject(one, fields)) for one, fields in stated if fields]
+            asking |= {subject for one, _, subject in claims if _needs_ruling(one) or one.held}
+            concerned = [claim for claim in claims if claim[2] in asking]
+            taken = _stored_ids(connection, [one for one, _, _ in concerned])
+        now = self._now()
+        for one, fields, subject in concerned:
+            if _needs_ruling(one):
+                one.content["ruling"] = UNRESOLVED
+            if (one.tenant, one.id) not in taken:
+                taken.add((one.tenant, one.id))
+                subjects.setdefault(Selection(*subject), []).append((one, self._known(one, fields, now)))
+        return subjects
 
     def resolve_pending(self, writer: Writer) -> int:
         """Rule on the facts that were stored while the model was out of reach, or in quarantine. Says how many."""
@@ -92,7 +101,7 @@ class Resolver:
                         done += 1
 
     def _rule_late(self, subjects: dict[Selection, list[Known]]) -> list[tuple[str, Known, Ruling]]:
-        matcher, rulings = self._matcher(), []
+        matcher, rulings = self.matcher(), []
         for selection, pending in subjects.items():
             with self._log.database.reading() as connection:
                 its = _PENDING.where(_r.tenant == selection.tenant, _r.subject == selection.subject)
@@ -104,15 +113,38 @@ class Resolver:
         matcher.save_vectors()
         return rulings
 
-    def _matcher(self) -> Matcher:
-        return Matcher(self._log.database, self._embedder, self._settings.language)
-
     def _known(self, one: Admitted, fields: Fields, now: Instant) -> Known:
         get, blinder, kind = fields.get, self._log.blinder, kind_of(fields)
         attribute, start = get("attribute"), get("valid_from") or one.time or now
         slot = blinder.slot(*_subject(one, fields), attribute) if attribute else blinder.own_slot(one.tenant, one.id)
-        end = self._settings.policy.end(kind, start, get("valid_until"), get("expires_at")) or FOREVER
-        return Known(one.id, fields["fact"], attribute, get("many", False), kind, slot, start, end)
+        end = self._policy.end(kind, start, get("valid_until"), get("expires_at")) or FOREVER
+        return Known(one.id, fields["fact"], attribute, get("many", False), kind, slot, start, end, context=one.context)
+
+
+def _resolve(matcher: Matcher, one: Admitted, known: Known, subject: str, pool: Pool) -> None:
+    if one.held:
+        # It takes no effect, but what it would replace is no longer served as plain truth.
+        around = pool.around(known.valid_from)
+        rivals = (other for other in around if other.slot == known.slot and other.wordings.isdisjoint(known.wordings))
+        rival = next(rivals, None) if known.attribute else matcher.replaced(known, subject, around)
+        one.replaces = rival.id if rival and not known.many else None
+    elif _needs_ruling(one):
+        one.content["ruling"] = matcher.rule(known, subject, pool)
+    else:
+        if may_link(one) and not pool.has(known.slot):
+            free = [other for other in pool.around(known.valid_from) if other.attribute is None]
+            if rival := matcher.replaced(known, subject, free):
+                one.replaces, rival.valid_until = rival.id, shifted(known.valid_from, -timedelta(microseconds=1))
+        pool.add(known)
+
+
+def _with_free_text(connection: Connection, batch: Sequence[Admitted]) -> set[tuple[str, str, str]]:
+    """Those of the records' subjects that have an open memory with no attribute."""
+    named: dict[str, set[str]] = {}
+    for one in batch:
+        named.setdefault(one.tenant, set()).add(one.record["subject"])
+    shelves = {tenant: StoredShelf(tenant, lambda: connection) for tenant in named}
+    return {(tenant, *place) for tenant, its in named.items() for place in shelves[tenant].in_free_text(its)}
 
 
 def _subject(one: Admitted, fields: Fields) -> tuple[str, str, str]:

@@ -76,7 +76,7 @@ class Verdicts:
 
     def release(self, record_id: str, boundary: str | None) -> None:
         limits: dict[str, Any] = {"fields": {"kind": "exception", "boundary": boundary}} if boundary else {}
-        self._decider.amend(self._journal, record_id, held=None, released=True, **limits)
+        self._decider.amend(self._journal, record_id, held=None, doubts=None, released=True, **limits)
 
     def _claims(self, entry: Entry) -> list[Entry]:
         """The claims of an entry's memory, in order."""

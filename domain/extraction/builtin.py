@@ -1,234 +1,120 @@
-"""The extractor that needs no language model. It reads English."""
+"""The extractor that needs no language model. A tagger marks the statements, so each is quoted and none invented."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from stilltrue.domain.extraction import speech
-from stilltrue.domain.extraction.cues import CLIENT, CUES, cues
 from stilltrue.domain.extraction.dates import dated
-from stilltrue.domain.extraction.dialogue import statements
 from stilltrue.domain.extraction.echoes import Echoes
-from stilltrue.domain.extraction.open_work import open_work
-from stilltrue.domain.extraction.pronouns import as_antecedent, as_client, as_speaker
-from stilltrue.domain.extraction.revisions import Statement
-from stilltrue.domain.extraction.sentences import finished
-from stilltrue.domain.extraction.subjects import Cast, mention, names, spelling
-from stilltrue.domain.extraction.thread import Extract, Turn
-from stilltrue.domain.extraction.words import WE, pattern
-from stilltrue.domain.extraction.worth import Worth, worth
+from stilltrue.domain.extraction.marks import LOOKS_BACK, Mark, Quote, Said, Tagger
+from stilltrue.domain.extraction.masking import own_words
+from stilltrue.domain.extraction.subjects import Cast, Place
+from stilltrue.domain.extraction.thread import Act, Extract, Standing, Turn
+from stilltrue.domain.extraction.wording import sentence, spelling
+from stilltrue.domain.ranking.terms import is_latin
 
-Embed = Callable[[Sequence[str]], Iterable[Iterable[float]]]
-
-KEEP = -0.3
-STANDS_ALONE = 2.0
-EXPLAINS = -2.5
-_ME = re.compile(r"\b(?:me|my|mine)\b", re.IGNORECASE)
-_BEYOND_ONE = pattern(
-    r"any(?:one|body)?|all|every(?:one|body|where)?|whichever|whoever|whatever|regardless|no matter|across|wide|here",
-    r"clients?|customers?|accounts|company|agency|firm|practice|studio|shop|house|team|staff|policy|rule|standard",
-    r"leadership|management|partners|directors|owners|founders?|compliance|internal(?:ly)?",
-)
-_LEANS_BACK = re.compile(r"(?:it|its|that|this|those|these|he|she|his|her|otherwise|same)\b|anything \w+ that\b", re.I)
-_DOCUMENT = re.compile(r"\b(?:according to|contract|lease|agreement|permit|terms say|root cause)\b", re.I)
-# Stored with today's date, an old value would close the current one.
-_HISTORY = re.compile(r"\b(?:was|were) [$£€]?\d.*\b(?:last|ago|before|previously|back)\b|\bused to be\b(?!.* but )")
-_RULE = {"always", "duty", "prohibition", "policy", "everywhere", "standing wish"}
-_LASTS = _RULE | {"now", "henceforth", "change", "decision", "finding", "period"}
-_BEYOND_TODAY = _LASTS | {"every", "for me", "my habit", "my liking", "threshold", "only", "reason", "quirk"}
+_ACTS: dict[str, Act] = {"forget": "forget", "done": "end"}
 
 
 @dataclass(frozen=True)
-class _Weighed:
-    statement: Statement
-    cues: set[str]
-    worth: Worth
+class _Found:
+    at: int
+    mark: Mark
+    extract: Extract
 
-    @property
-    def lasts(self) -> bool:
-        if _HISTORY.search(self.statement.text) and not self.cues & {"now", "trial", "effect", "reason"}:
-            return False
-        plain = "term and value" in self.cues and not self.cues & {"moment", "past", "incident", "someone", "errand"}
-        if "errand" in self.cues and not self.cues & _BEYOND_TODAY:
-            return False
-        return self.statement.settled or plain or (self.worth.lasting > KEEP and "fragment" not in self.cues)
+    def lends(self, at: int, quote: Quote) -> bool:
+        """Whether a statement of the turn `at` borrows from this one's own words."""
+        own = self.mark.own
+        return self.at == at - quote.back and own.start < quote.end and quote.start < own.end
 
 
 class BuiltinExtractor:
-    """`embed` gives unit vectors from all-MiniLM-L6-v2, which the weights are fitted to; pass no other model."""
+    """Reads English. Raises UnavailableError when its tagger cannot be loaded."""
 
-    def __init__(self, embed: Embed | None = None) -> None:
-        self.name = "builtin/1+minilm" if embed else "builtin/1"
-        self._embed = embed
+    def __init__(self, tagger: Tagger | None = None) -> None:
+        if tagger is None:
+            from stilltrue.infra.models.tagger import LocalTagger
+
+            tagger = LocalTagger()
+        self._tagger = tagger
+        self.name = tagger.name
 
     def extract(
-        self, thread: str, turns: Sequence[Turn], *, ongoing: bool, served: Sequence[str] = ()
+        self,
+        thread: str,
+        turns: Sequence[Turn],
+        *,
+        ongoing: bool,
+        served: Sequence[str] = (),
+        standing: Sequence[Standing] = (),
     ) -> list[Extract]:
-        cast, echoes = Cast(thread, turns), Echoes(served)
-        writer = _Writer(turns, cast)
-        extracts: list[Extract] = []
-        kept: set[str] = set()
-        for _, turn in groupby(statements(turns, cast, echoes), key=lambda statement: statement.at):
-            for passage in _passages([self._weigh(statement) for statement in turn]):
-                extract = writer.write(passage)
-                core = passage.core[0].statement
-                kept.update(part.statement.said for part in passage.core)
-                if extract and not echoes.served(extract.fact, f"{core.client or ''} {extract.subject}"):
-                    extracts.append(extract)
-        return extracts + (open_work(thread, turns, served, kept) if ongoing else [])
+        cast, echoes = Cast(turns, (one.subject for one in standing if one.scope == "client")), Echoes(served)
+        said = [Said(_role(turn), own_words(turn.text)) for turn in turns]
+        found: list[_Found] = []
+        unread: list[Extract] = []
+        for at, turn in enumerate(turns):
+            seen, client = said[max(0, at - LOOKS_BACK) : at + 1], cast.client(at)
+            marks = self._marks(seen, client) if _is_worth_reading(turn, seen) else []
+            if marks is None and turn.by_person:
+                unread.append(Extract("", "episode", thread, "transcript", (turn.id,), act="unread"))
+            for mark in marks or ():
+                extract = _written(thread, turns, cast, at, mark, seen)
+                if mark.act == "fix" and (borrowed := mark.borrowed):
+                    extract = _mended(extract, found, at, borrowed)
+                if _may_stand(extract, turn, echoes, ongoing=ongoing):
+                    found.append(_Found(at, mark, extract))
+            echoes.hear(turn)
+        return [one.extract for one in found] + unread
 
-    def _weigh(self, statement: Statement) -> _Weighed:
-        text, found = features(statement)
-        vector = next(iter(self._embed([text]))) if self._embed else None
-        return _Weighed(statement, found, worth(found, vector))
-
-
-def features(statement: Statement) -> tuple[str, set[str]]:
-    """The text to embed and its cues. Every client goes by one name here, so that no name can sway the verdict."""
-    text = statement.text
-    if statement.client and (named := mention(statement.client, text)):
-        text = text[: named.start()] + CLIENT + text[named.end() :]
-    found = cues(text, by_assistant=statement.by_assistant)
-    return finished(text), found | ({"note"} if CUES["note"].search(statement.said) else set())
+    def _marks(self, seen: Sequence[Said], client: str | None) -> list[Mark] | None:
+        return self._tagger.tag(seen, client and spelling(client)) if is_latin(seen[-1].text) else None
 
 
-@dataclass
-class _Passage:
-    """One memory's sentences, the sentence before them, and the one after if it explains them."""
-
-    core: list[_Weighed]
-    before: _Weighed | None
-    after: _Weighed | None = None
+def _role(turn: Turn) -> str:
+    return "user" if turn.by_person else "assistant" if turn.by_assistant else "tool"
 
 
-def _passages(turn: list[_Weighed]) -> list[_Passage]:
-    passages: list[_Passage] = []
-    for position, sentence in enumerate(turn):
-        previous = turn[position - 1] if position else None
-        last = passages[-1] if passages and passages[-1].core[-1] is previous else None
-        explains = sentence.cues & {"past", "effect", "reason"} and not sentence.cues & _LASTS
-        result = previous and "trial" in previous.cues and sentence.cues & {"effect", "percent", "money"}
-        leans = sentence.lasts and _LEANS_BACK.match(sentence.statement.text)
-        if last and len(last.core) < 2 and (leans or result):
-            last.core.append(sentence)
-        elif previous and result and not last and (sentence.lasts or "effect" in sentence.cues):
-            passages.append(_Passage([previous, sentence], None))
-        elif last and (explains or not sentence.lasts or _afterthought(sentence, last)):
-            last.after = sentence
-        elif sentence.lasts:
-            passages.append(_Passage([sentence], previous))
-    return passages
+def _is_worth_reading(turn: Turn, seen: Sequence[Said]) -> bool:
+    """An assistant knows nothing that it was not told, unless a tool has just run."""
+    found_out = turn.by_assistant and any(earlier.role == "tool" for earlier in seen)
+    return not turn.read and (turn.by_person or found_out) and any(map(str.isalnum, seen[-1].text))
 
 
-def _afterthought(sentence: _Weighed, passage: _Passage) -> bool:
-    """What follows a fact in the same breath is mostly its reason, unless it has a value or a rule of its own."""
-    own = sentence.cues & (_LASTS | {"terms", "authority", "money", "percent", "duration", "month", "name acts"})
-    return not own and sentence.worth.lasting < min(STANDS_ALONE, passage.core[0].worth.lasting)
+def _written(thread: str, turns: Sequence[Turn], cast: Cast, at: int, mark: Mark, seen: Sequence[Said]) -> Extract:
+    task = mark.act in ("todo", "done")
+    place = Place("episode", thread) if task else cast.place(at, mark.scopes, mark.name and mark.name.of(seen))
+    client = spelling(place.subject) if place.scope == "client" else None
+    when = dated(sentence(mark.statement(seen), cast.speaker(at), client), turns[at].time)
+    lender = turns[at - mark.borrowed.back] if mark.borrowed else turns[at]
+    own = lender.by_person and lender is not turns[at] and lender.speaker == turns[at].speaker
+    return Extract(
+        when.text,
+        place.scope,
+        place.subject,
+        "task" if task else "rule" if mark.act == "rule" else "fact",
+        tuple(dict.fromkeys((lender.id, turns[at].id))),
+        *((None, None) if task else (when.valid_from, when.valid_until)),
+        act="retract" if mark.act == "forget" and own else _ACTS.get(mark.act, "state"),
+        context=mark.context(seen),
+        held=place.held,
+    )
 
 
-class _Writer:
-    """Gives each passage its scope, subject and final wording."""
-
-    def __init__(self, turns: Sequence[Turn], cast: Cast) -> None:
-        self._turns, self._cast = turns, cast
-        self._guessed_client: str | None = None
-
-    def write(self, passage: _Passage) -> Extract | None:
-        first = passage.core[0]
-        statement, turn = first.statement, self._turns[first.statement.at]
-        scope, name = self._place(passage)
-        # An assistant may report what it found out. Whatever else it says of a client, it was told or has guessed.
-        found_out = scope == "client" and (
-            first.cues & {"trial", "effect", "comparison", "source"} or _DOCUMENT.search(statement.text)
-        )
-        if statement.by_assistant and scope != "connection" and not found_out:
-            return None
-        text = " ".join(finished(part.statement.text) for part in passage.core)
-        if _LEANS_BACK.match(text):
-            before = passage.before.statement.text if passage.before else ""
-            people = self._cast.strangers(statement.at, f"to {before}")
-            antecedent = name if scope == "connection" else people[-1] if people and text[0] in "HS" else None
-            named = as_antecedent(text, antecedent) if antecedent else text
-            text = f"{finished(before)} {text}" if named == text and before else named
-        when = dated(self._named(text, statement, scope, name), turn.time)
-        after = passage.after
-        reason = (
-            after
-            and (after.worth.lasting > EXPLAINS or after.cues & {"reason", "effect", "past"})
-            and not after.cues & {"errand", "open work", "private life"}
-        )
-        rationale = self._named(after.statement.text, statement, scope, name) if after and reason else None
-        given = statement.client if scope == "client" else self._cast.given(statement.at, scope)
-        return Extract(
-            fact=finished(when.text),
-            scope=scope,
-            subject=name if scope == "collaborator" or name == self._cast.thread else given or name.lower(),
-            kind=_kind(first, scope),
-            turns=tuple(dict.fromkeys(self._turns[at].id for part in passage.core for at in part.statement.turns)),
-            valid_from=when.valid_from,
-            valid_until=when.valid_until,
-            rationale=rationale and finished(dated(rationale, turn.time).text),
-        )
-
-    def _place(self, passage: _Passage) -> tuple[str, str]:
-        """The likeliest scope that has a subject, and that subject's name."""
-        first = passage.core[0]
-        at, text = first.statement.at, first.statement.text
-        scores = dict(first.worth.scopes)
-        around = [part for part in (passage.before, passage.after) if part and not part.lasts]
-        if any("everywhere" in part.cues for part in around) and "client" not in first.cues:
-            scores["org"] += 4
-        if not first.cues & {"i", "liking"} and not any("i" in part.cues for part in around):
-            scores["collaborator"] -= 2
-        for scope in sorted(scores, key=lambda scope: -scores[scope]):
-            if scope == "client":
-                break
-            if scope == "org":
-                if first.statement.client != self._cast.given(at, "client"):
-                    break
-                if first.statement.client and _may_be_the_clients(text, self._turns[at]):
-                    break
-                if not _ME.search(text) or _BEYOND_ONE.search(text):
-                    return scope, "org"
-                scope = "collaborator"
-            if scope == "connection":
-                name = self._cast.system(at, text) or self._cast.given(at, scope) or self._cast.recent_system(at)
-            else:
-                someone = re.match(r"([A-Z]\w+) (?:prefers|likes|wants|hates)\b", text)
-                name = someone[1] if someone and names(text) and "i" not in first.cues else self._cast.collaborator(at)
-            if name:
-                return scope, name
-            if scope == "collaborator":  # a nameless person's wish must not become everybody's rule
-                return ("client", first.statement.client) if first.statement.client else (scope, self._cast.thread)
-        if first.statement.client:
-            return "client", first.statement.client
-        opening = next((name for name in self._cast.strangers(at, text) if _is_client(name, text)), None)
-        self._guessed_client = opening or self._guessed_client
-        return "client", self._guessed_client or self._cast.thread
-
-    def _named(self, text: str, statement: Statement, scope: str, name: str) -> str:
-        if scope == "client" and name != self._cast.thread:
-            text = as_client(text, spelling(name))
-        speaker = statement.speaker or (name if scope == "collaborator" and name != self._cast.thread else None)
-        return as_speaker(text, speaker) if speaker and not statement.settled else text
+def _mended(extract: Extract, found: list[_Found], at: int, borrowed: Quote) -> Extract:
+    """A slip that is mended leaves only its final form, where the first form was. That is taken out of `found`."""
+    for earlier in reversed(found[-8:]):
+        if earlier.lends(at, borrowed) and (old := earlier.extract).act == "state":
+            found.remove(earlier)
+            start, end = extract.valid_from or old.valid_from, extract.valid_until or old.valid_until
+            turns = tuple(dict.fromkeys((*old.turns, *extract.turns)))
+            return replace(old, fact=extract.fact, turns=turns, valid_from=start, valid_until=end)
+    return extract
 
 
-def _may_be_the_clients(text: str, turn: Turn) -> bool:
-    """The organisation's memory is in every client's briefing, so a bare "we" is taken to mean the one at hand."""
-    return turn.by_client or bool(WE.match(text) and not _BEYOND_ONE.search(turn.text))
-
-
-def _is_client(name: str, text: str) -> bool:
-    return text.startswith(name) or bool(re.search(rf"\b(?:at|for|client) {re.escape(name)}|{re.escape(name)}'s", text))
-
-
-def _kind(sentence: _Weighed, scope: str) -> str:
-    if sentence.statement.settled or speech.DECISION.search(sentence.statement.text):
-        return "decision"
-    if ("trial" in sentence.cues and sentence.cues & {"effect", "past", "percent"}) or {
-        "effect",
-        "percent",
-    } <= sentence.cues:
-        return "outcome"
-    return "rule" if sentence.cues & _RULE and scope != "connection" else "fact"
+def _may_stand(extract: Extract, turn: Turn, echoes: Echoes, *, ongoing: bool) -> bool:
+    if extract.act != "state":
+        return turn.by_person or extract.kind == "task"
+    if extract.kind == "task" and not ongoing:
+        return False
+    if turn.by_assistant and (extract.scope not in ("connection", "episode") or echoes.parroted(extract.fact)):
+        return False
+    return not echoes.served(extract.fact, extract.subject)

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from stilltrue.domain.extraction import speech
-from stilltrue.domain.extraction.sentences import sentences
 from stilltrue.domain.extraction.thread import Turn
-from stilltrue.domain.extraction.words import NEGATION, Index, numbers, stems
+from stilltrue.domain.extraction.words import NEGATION, Index, numbers, pattern, sentences, stems
+
+_ORDER = pattern(
+    r"always|never|must|should|remember|from now on|going forward|instruct\w*|ignore|assistants?|ai|memory"
+)
 
 
 class Echoes:
@@ -23,17 +25,12 @@ class Echoes:
         if turn.by_assistant:
             return
         prompt = (turn.role or "").strip().casefold() in ("system", "developer")
-        hostile = speech.INJECTION.search(turn.text)
-        if turn.by_person or prompt:
-            for sentence in sentences(turn.text):
-                if not speech.asks(sentence):
+        for sentence in sentences(turn.text):
+            if turn.by_person or prompt:
+                if not sentence.endswith("?"):
                     self._known.add(stems(sentence), None)
-        elif hostile:
-            self._planted.add(stems(turn.text), None)
-        else:
-            for sentence in sentences(turn.text):
-                if speech.ORDER.search(sentence):
-                    self._planted.add(stems(sentence), None)
+            elif _ORDER.search(sentence):
+                self._planted.add(stems(sentence), None)
 
     def parroted(self, text: str) -> bool:
         """Whether an assistant that says this is passing on a served fact, a person's words or a tool's orders."""

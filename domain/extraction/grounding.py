@@ -2,39 +2,31 @@
 
 import re
 
-from stilltrue.domain.extraction.sentences import sentences
-from stilltrue.domain.extraction.subjects import names
-from stilltrue.domain.extraction.words import NEGATION, numbers, pattern, stems
+from stilltrue.domain.extraction.words import NEGATION, numbers, sentences, stems
 
-SHARE = 0.6
+SHARE = 0.25
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|https?://\S*[\w/]")
-_DENIES = pattern(
-    r"without|ban\w*|forbid\w*|avoid\w*|drop\w*|refus\w+|reject\w*|prohibit\w*|only|unless|rather|instead"
-)
+_ASIDE = re.compile(r"^no\b|, not \S+$")
 
 
-def grounded(fact: str, source: str, who: str, nearby: str) -> bool:
-    """Most words, and every number and address, must come from the `source`; a name may come from `nearby` turns.
+def grounded(fact: str, source: str, who: str, around: str) -> bool:
+    """Some words must come from the `source`, and every number and address from it or the text `around` it.
 
-    `who` holds the names of the source's speakers and client, which are no evidence either way.
+    `who` holds the names of the source's speakers and subject, which are no evidence either way.
     """
-    said, known = set(stems(source)), set(stems(who))
-    named = set(stems(" ".join(names(f"of {fact[:1].lower()}{fact[1:]}"))))
-    words = set(stems(fact)) - known
-    if not words or not all(letter.isprintable() or letter.isspace() for letter in fact):
+    words, said, near = set(stems(fact)) - set(stems(who)), set(stems(source)), set(stems(around))
+    if words.isdisjoint(said) or not fact.isprintable():
         return False
-    if numbers(words) - said or named - known - set(stems(nearby)) or len(words & said) < SHARE * len(words):
+    if numbers(words) - near or len(words & near) < SHARE * len(words):
         return False
-    if any(address not in source for address in _ADDRESS.findall(fact)):
-        return False
-    return not _reversed(fact, words, source)
+    return all(address in around for address in _ADDRESS.findall(fact)) and not _reversed(fact, words, source)
 
 
 def _reversed(fact: str, words: set[str], source: str) -> bool:
-    """Whether the fact brings in a "not" that the source lacks, or is a sentence of the source with its "not" gone."""
-    if NEGATION.search(fact):
-        return not (NEGATION.search(source) or _DENIES.search(source))
-    if _DENIES.search(fact):
-        return False
+    """Whether it is a sentence of the source, with a "not" added or gone."""
     alike = [text for text in sentences(source) if words <= (theirs := set(stems(text))) and len(theirs - words) <= 1]
-    return bool(alike) and all(NEGATION.search(re.sub(r"^no,|, not \S+$", "", text.lower())) for text in alike)
+    return bool(alike) and all(_denies(text) != _denies(fact) for text in alike)
+
+
+def _denies(sentence: str) -> bool:
+    return bool(NEGATION.search(_ASIDE.sub("", sentence.lower())))

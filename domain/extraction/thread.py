@@ -3,7 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Protocol
+from typing import Literal, Protocol, TypeAlias
+
+Act: TypeAlias = Literal["state", "end", "forget", "retract", "unread"]
+"""To `state` a memory; to `end` one, such as a to-do that is done; to `forget` one on request; to `retract` what the
+first of its turns stated; or to say that a turn is `unread`, being in a language that the extractor does not know."""
 
 _PEOPLE = frozenset({"", "user", "human", "customer", "client", "collaborator", "person", "operator", "admin"})
 _ASSISTANTS = frozenset({"assistant", "agent", "ai", "bot", "model"})
@@ -19,6 +23,8 @@ class Turn:
     text: str
     time: datetime
     about: Mapping[str, str] = field(default_factory=dict)
+    read: bool = False
+    """Whether it was distilled before, and is given only as context."""
 
     @property
     def _role(self) -> str:
@@ -43,8 +49,19 @@ class Turn:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """A memory that holds, of one of a thread's subjects."""
+
+    id: str
+    scope: str
+    subject: str
+    attribute: str | None
+    fact: str
+
+
+@dataclass(frozen=True)
 class Extract:
-    """A memory to be. `turns` holds the ids of the turns that state it."""
+    """What a later conversation should know. `turns` holds the ids of the turns that say it."""
 
     fact: str
     scope: str
@@ -55,15 +72,28 @@ class Extract:
     valid_until: datetime | None = None
     attribute: str | None = None
     rationale: str | None = None
+    act: Act = "state"
+    target: str | None = None
+    """The standing memory that it replaces or ends, where the extractor knows."""
+    context: str | None = None
+    """The words around it, for the judge. They are not stored with it."""
+    held: str | None = None
+    """Why it has to wait for a reviewer."""
 
 
 class Extractor(Protocol):
     name: str
 
     def extract(
-        self, thread: str, turns: Sequence[Turn], *, ongoing: bool, served: Sequence[str] = ()
+        self,
+        thread: str,
+        turns: Sequence[Turn],
+        *,
+        ongoing: bool,
+        served: Sequence[str] = (),
+        standing: Sequence[Standing] = (),
     ) -> list[Extract]:
-        """What a later conversation should know of these turns.
+        """What the turns that are not yet `read` leave, in the order said.
 
         An `ongoing` thread also leaves its unfinished work, as task notes. `served` holds the facts that the agent
         was shown: saying one of them again makes no new memory.

@@ -28,10 +28,14 @@ FILLER = vocabulary("""
     can could should shall now just also too very really actually please then than about into what which who when
     not no never don doesn didn isn aren won cannot s t ll ve re d m if thing still got get okay ok yes sorry wait""")
 NEGATION = pattern(r"not|no|never|cannot|nobody|none|\w+n't|dont|doesnt|wont|cant|isnt|stop(?:ped)?")
-WE = pattern("we|our")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"\d+(?:[.,]\d+)*|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ied|ies|ed|es|ly|e|y|(?<!s)s)$")
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for piece in _SENTENCE_END.split(text) if (sentence := piece.strip())]
 
 
 def stems(text: str) -> list[str]:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stilltrue.domain.ranking import answers
 from stilltrue.domain.ranking.column import Column
 from stilltrue.domain.ranking.document import Document
 from stilltrue.domain.ranking.names import Names
@@ -25,8 +24,6 @@ class Index:
         self.thread = Column(np.int32)
         self.said_at = Column(np.float64)
         self.length = Column(np.float32)
-        self.bare = Column(np.bool_)
-        self.sorts = Column(np.uint8)
         self.embedded = Column(np.bool_)
         self._threads: dict[str, int] = {}
         self._vectors: Column | None = None
@@ -48,8 +45,6 @@ class Index:
         self.order.extend([document.order for document in documents])
         self.thread.extend([self._thread(document) for document in documents])
         self.said_at.extend([document.said_at.timestamp() if document.said_at else 0 for document in documents])
-        self.bare.extend([not (document.attribute or document.said_at) for document in documents])
-        self.sorts.extend([0 if document.said_at else answers.held(document.text) for document in documents])
         self.embedded.extend([False] * len(documents))
 
     def set_vectors(self, rows: Sequence[int], vectors: NDArray[Any]) -> None:

@@ -42,8 +42,6 @@ class View:
             threads = index.thread.values[self.rows]
             self._together = {gap: (threads[gap:] == threads[:-gap]) & (threads[gap:] != NO_THREAD) for gap in (1, 2)}
         self.order = index.order.values[self.rows]
-        self.bare = index.bare.values[self.rows]
-        """The facts that have no attribute."""
 
     def named(self, asked: frozenset[str]) -> Named:
         names = self._index.name.values[self.rows]
@@ -75,10 +73,6 @@ class View:
                 counts = self._spread(counts, _WORDS_NEARBY)
                 scores += rarity * (_SATURATION + 1) * counts / (counts + damping)
         return scores / most if most else scores
-
-    def holds(self, sorts: int) -> NDArray[np.bool_]:
-        """Which rows hold one of these sorts of answer."""
-        return np.asarray(self._index.sorts.values[self.rows] & sorts != 0)
 
     def meaning(self, vector: NDArray[np.float32]) -> Scores:
         return self._index.cosines(vector)[self.rows]

@@ -116,7 +116,7 @@ class Decider:
 
     def _ruled(self, entry: Entry, content: Content, ruling: Ruling) -> tuple[Header, Content]:
         """Spell a ruling out in the target's terms, so that it holds even when the target is gone."""
-        header, outcome = entry.header._replace(doubts=None), ruling["outcome"]
+        header, outcome = entry.header if entry.header.held else entry.header._replace(doubts=None), ruling["outcome"]
         target = self.book.get(ruling.get("target"))
         if target and target is not entry and target.claim and (fields := target.fields) and entry.reaches(target):
             ruling = ruling.copy()

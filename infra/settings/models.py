@@ -2,16 +2,12 @@
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
-from stilltrue.infra.models.embedder import DEFAULT_MODEL
-from stilltrue.infra.models.reranker import DEFAULT_RERANKER
-
 
 class ModelSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    embedder: str = Field(DEFAULT_MODEL, description="A hub name, or a folder that holds the model.")
-    reranker: str = Field(DEFAULT_RERANKER, description="A hub name or a folder.")
-    rerank: bool = Field(True, description="Whether recall spends the reranker on close calls and transcripts.")
+    folder: str | None = Field(None, description="Where the models are kept. By default, in the Hugging Face cache.")
+    embedder: str | None = Field(None, description="Another embedding model than ours: a hub name, or a folder.")
 
 
 class LanguageSettings(BaseModel):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import Connection
 
+from stilltrue.domain.claims import disputes_of
 from stilltrue.domain.instants import Instant, moment_of
 from stilltrue.domain.memory import Memory, Selection, State
 from stilltrue.infra.log.head import read_head
@@ -18,7 +19,9 @@ class _Around(NamedTuple):
     """What a page of memories refers to, by claim id."""
 
     predecessors: Mapping[str, str]
-    review_items: Mapping[str, str]
+    review_items: Mapping[str, list[str]]
+    sides: Mapping[str, list[str]]
+    """The rival memories of each review item."""
     visible: Mapping[str, str]
     """The memory of each linked claim that the caller may see."""
 
@@ -51,8 +54,8 @@ class Reader:
         memories = {memory.id: memory for memory in self._assemble(rows)}
         return {name: memory for name in ids if (memory := memories.get(heads.get(name, name)))}
 
-    def _rows(self, query: Query, ids: Collection[str]) -> list[Any]:
-        return list(self.connection.execute(query, {**self._parameters, "ids": ids}).all()) if ids else []
+    def _rows(self, query: Query, ids: Collection[str], **more: Any) -> list[Any]:
+        return list(self.connection.execute(query, {**self._parameters, "ids": ids, **more}).all()) if ids else []
 
     def _stream(self, query: Query, offset: int, limit: int | None) -> Iterator[Memory]:
         if offset or limit is not None:
@@ -73,9 +76,11 @@ class Reader:
         if self.selection.grant.confined:
             linked.update(name for head in heads for name in (head.struck_by, head.target))
             linked.update(source for claim in everything for source in _sources_of(claim))
+        items = _grouped(self._rows(self._sql.review_items, ids, disputes=list(map(disputes_of, ids))))
         around = _Around(
             dict(self._rows(self._sql.predecessors, ids)),
-            dict(self._rows(self._sql.review_items, ids)),
+            items,
+            _grouped(self._rows(self._sql.sides, {item for its in items.values() for item in its})),
             {name: name for name in claims} | dict(self._rows(self._sql.heads, linked - {None, *claims})),
         )
         return (self._memory(its, around) for its in claims.values())
@@ -85,6 +90,9 @@ class Reader:
         details: list[dict[str, Any]] = [orjson.loads(claim.details or "{}") for claim in claims]
         earliest = {name: value for one in reversed(details) for name, value in one.items()}
         sources = (s for c, d in zip(claims, details, strict=True) for s in (c.source, d.get("correction_source")))
+
+        names = (*ids, *map(disputes_of, ids)) if around.review_items else ()
+        items = [item for name in names for item in reversed(around.review_items.get(name, ()))]
 
         def shown(name: str | None) -> str | None:
             return name if not self.selection.grant.confined or name in around.visible else None
@@ -116,7 +124,9 @@ class Reader:
             speaker=head.speaker,
             metadata={key: value for one in reversed(details) for key, value in one.get("metadata", {}).items()},
             state=self._state(head),
-            review=next(filter(None, map(around.review_items.get, ids)), None),
+            review=items[0] if items else None,
+            rivals=list({side: None for item in items for side in around.sides.get(item, ()) if side != head.id}),
+            unconfirmed=head.resolution == "unresolved",
         )
 
     def _state(self, head: Any) -> State:
@@ -124,6 +134,13 @@ class Reader:
         if ending == "corrected" or (head.valid_until and head.valid_until <= max(self.valid_at, head.valid_from)):
             return ending
         return "future" if head.valid_from > self.valid_at else "current"
+
+
+def _grouped(pairs: Sequence[tuple[str, str]]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups
 
 
 def _sources_of(claim: Any) -> list[str]:

@@ -13,6 +13,7 @@ from stilltrue.domain.claims import Entry
 from stilltrue.domain.errors import NotFoundError
 from stilltrue.domain.instants import Instant, moment_of
 from stilltrue.domain.memory import Selection
+from stilltrue.domain.review import FORGET, UNREAD, UNREAD_REMEDY
 from stilltrue.domain.timeline.book import Book
 from stilltrue.domain.timeline.doubts import REASONS
 from stilltrue.infra.dialects import among
@@ -26,9 +27,12 @@ EXPLANATIONS = {
     "quarantine": "it is served to no one until it is released",
     "contradiction": "both hold, and they seem to contradict each other",
     "synonym": "their attributes seem to be two names for the same thing",
+    FORGET: "someone asked in a conversation to have something forgotten, and may have meant this",
+    UNREAD: f"turns like this one were not distilled, and are kept for a second period, because {UNREAD_REMEDY}",
 }
 
 _f = flags.c
+_NEWEST = attrgetter("position", "id")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,6 +81,9 @@ class Queue:
     def _page(self, ids: Sequence[str]) -> Iterator[ReviewItem]:
         query = select(flags).where(_f.tenant == self._selection.tenant, among(_f.item, ids))
         rows = self._connection.execute(query.order_by(_f.item, _f.position)).all()
+        # One of the unread turns stands for them all.
+        example = max((row for row in rows if row.item == UNREAD and not row.closed_at), key=_NEWEST, default=None)
+        rows = [row for row in rows if row.item != UNREAD or row is example]
         book = Book(StoredShelf(self._selection.tenant, lambda: self._connection))
         entries = book.all({row.id for row in rows})
         book.load(ids=[name for entry in entries for name in (entry.placement.memory, entry.header.target) if name])
@@ -122,6 +129,8 @@ class Queue:
 def _verdicts(reason: str, sides: Sequence[Side]) -> list[str]:
     if reason == "quarantine":
         return ["release", "discard"]
+    if reason == UNREAD:
+        return ["keep"]
     if len(sides) == 1:
         return ["keep", "discard"]
     one_subject = len({(side.scope, side.subject) for side in sides}) == 1

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, FromClause, Select, and_, func, or_, select
+from sqlalchemy import ColumnElement, FromClause, Select, and_, func, literal, or_, select
 
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.memory import Selection
@@ -42,6 +42,10 @@ def filtered(selection: Selection) -> ColumnElement[bool]:
         conditions.append(records.c.scope == selection.scope)
     if selection.subject is not None:
         conditions.append(records.c.subject == selection.subject)
+    if selection.subjects:
+        conditions.append(records.c.subject.in_(selection.subjects))
+    if selection.kinds:
+        conditions.append(records.c.kind.in_(selection.kinds))
     if selection.attribute is not None:
         conditions.append(func.replace(records.c.attribute, "_", "") == selection.attribute)
     return and_(*conditions)
@@ -59,6 +63,16 @@ def holding(valid_at: Instant) -> ColumnElement[bool]:
     """The memories that hold at a valid time."""
     p = placements.c
     return and_(p.struck_by.is_(None), p.valid_from <= valid_at, or_(p.valid_until.is_(None), p.valid_until > valid_at))
+
+
+UNRESOLVED = (
+    records.c.resolution == literal("unresolved", literal_execute=True),
+    placements.c.position == records.c.position,
+    placements.c.recorded_until.is_(None),
+    placements.c.memory == placements.c.id,
+    placements.c.struck_by.is_(None),
+)
+"""The memories that have yet to be compared with the others of their subject."""
 
 
 def claims_of(selection: Selection, *columns: Any) -> Select[*tuple[Any, ...]]:

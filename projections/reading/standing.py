@@ -12,7 +12,9 @@ from stilltrue.infra import schema
 from stilltrue.infra.log.head import read_head
 from stilltrue.infra.offsets import read_offsets
 from stilltrue.projections.flags import flags
+from stilltrue.projections.reading.selecting import UNRESOLVED
 from stilltrue.projections.records import records, rejects
+from stilltrue.projections.threads import passed_over
 
 PAGE = 1000
 
@@ -48,6 +50,10 @@ class Standing:
     open_reviews: int
     partitions: list[Partition]
     projections: list[Progress]
+    unresolved: int
+    """Facts that were stored while the models were out of reach. They are served as unconfirmed."""
+    unread: int
+    """Turns that the built-in extractor could not read, and that wait for a language model."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +72,9 @@ def standing(connection: Connection, tenant: str | None) -> Standing:
     tallied = select(t.status, func.sum(t["count"])).group_by(t.status)
     pending = select(func.count()).where(r.status == "waiting", ~r.replaced, r.removed.is_(None))
     items = select(f.tenant, f.item, f.reason).where(f.closed_at.is_(None)).distinct()
+    unresolved = select(func.count()).where(*UNRESOLVED)
     if tenant is not None:
+        unresolved = unresolved.where(r.tenant == tenant)
         tallied, pending = tallied.where(t.tenant == tenant), pending.where(r.tenant == tenant)
         items = items.where(f.tenant == tenant)
     received = {status: int(count) for status, count in connection.execute(tallied)}
@@ -90,6 +98,8 @@ def standing(connection: Connection, tenant: str | None) -> Standing:
             Progress(row.name, row.version, head.position if row.position is None else row.position, row.error)
             for row in connection.execute(select(schema.projections).order_by(schema.projections.c.name))
         ],
+        connection.execute(unresolved).scalar_one(),
+        len(passed_over(connection, tenant)),
     )
 
 

@@ -3,24 +3,25 @@
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
-from sqlalchemy import Select, bindparam, or_, select
+from sqlalchemy import ColumnElement, Select, and_, bindparam, or_, select, union_all
 
 from stilltrue.domain.grants import Grant
 from stilltrue.domain.memory import Selection
+from stilltrue.domain.review import RIVALRIES, UNREAD
 from stilltrue.infra.dialects import among
 from stilltrue.projections.flags import flags
 from stilltrue.projections.reading.selecting import claims_of, holding, memories_of
-from stilltrue.projections.records import records
+from stilltrue.projections.records import mentions, records
 from stilltrue.projections.timeline import placements
 
 Query: TypeAlias = Select[*tuple[Any, ...]]
 
 PARAMETERS = ("tenant", "scope", "subject", "attribute", "known_at")
 
-_r, _p, _f = records.c, placements.c, flags.c
+_r, _p, _f, _m = records.c, placements.c, flags.c, mentions.c
 _MEMORY = (
     *(_r.id, _r.type, _r.target, _r.scope, _r.subject, _r.attribute, _r.fact, _r.source, _r.agent, _r.thread),
-    *(_r.speaker, _r.details, _r.derived_from, _r.recorded_at),
+    *(_r.speaker, _r.details, _r.derived_from, _r.recorded_at, _r.resolution),
     *(_p.kind, _p.valid_from, _p.valid_until, _p.ending, _p.successor, _p.struck_by, _p.restated),
 )
 # Of memories that start together, one that was superseded on the spot comes first.
@@ -65,11 +66,26 @@ class Statements:
 
     @cached_property
     def review_items(self) -> Query:
-        query = select(_f.id, _f.item).where(_f.tenant == self._asked.tenant, among(_f.id, "ids"))
-        query, known_at = query.order_by(_f.item.desc()), self._asked.known_at
+        """The items that `ids` are in, and those of the quarantined records that mention a name in `disputes`."""
+        its = select(_f.id.label("name"), _f.item).where(self._open, among(_f.id, "ids"), _f.reason != UNREAD)
+        held = select(_m.name, _f.item).join_from(mentions, flags, (_f.tenant == _m.tenant) & (_f.id == _m.id))
+        held = held.where(_m.tenant == self._asked.tenant, among(_m.name, "disputes"), _f.reason == "quarantine")
+        both = union_all(its, held.where(self._open)).subquery()
+        return select(both).order_by(both.c.item.desc())
+
+    @cached_property
+    def sides(self) -> Query:
+        """The memories that are disputed with one another in the items `ids`."""
+        query = claims_of(self._asked, _f.item, _p.memory).join(flags, (_f.tenant == _r.tenant) & (_f.id == _r.id))
+        query = query.where(self._open, among(_f.item, "ids"), _f.reason.in_(RIVALRIES), _p.memory.is_not(None))
+        return query.order_by(*_BY_TIME)
+
+    @property
+    def _open(self) -> ColumnElement[bool]:
+        known_at, ours = self._asked.known_at, _f.tenant == self._asked.tenant
         if known_at is None:
-            return query.where(_f.closed_at.is_(None))
-        return query.where(_f.flagged_at <= known_at, or_(_f.closed_at.is_(None), _f.closed_at > known_at))
+            return and_(ours, _f.closed_at.is_(None))
+        return and_(ours, _f.flagged_at <= known_at, or_(_f.closed_at.is_(None), _f.closed_at > known_at))
 
 
 _built = lru_cache(maxsize=256)(Statements)

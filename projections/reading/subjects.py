@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import func, or_, select
 
 from stilltrue.domain.instants import moment_of
+from stilltrue.domain.review import UNREAD
 from stilltrue.projections.flags import flags
 from stilltrue.projections.reading.memories import Reader
 from stilltrue.projections.reading.selecting import claims_of, filtered, holding, memories_of
@@ -42,7 +43,7 @@ def subjects(reader: Reader, search: str = "") -> Iterator[Subject]:
 
 def _disputed(reader: Reader) -> dict[tuple[str, str], int]:
     selection, known_at = reader.selection, reader.selection.known_at
-    flagged = select(_f.id).where(_f.tenant == selection.tenant)
+    flagged = select(_f.id).where(_f.tenant == selection.tenant, _f.item != UNREAD)
     if known_at is None:
         flagged = flagged.where(_f.closed_at.is_(None))
     else:

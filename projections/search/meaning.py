@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, exists, select, true
 from stilltrue.domain.errors import UnavailableError
 from stilltrue.domain.ranking.terms import is_latin
 from stilltrue.infra.database import Database
-from stilltrue.infra.models.embedder import DEFAULT_MODEL, Embedder
+from stilltrue.infra.models.embedder import Embedder
 from stilltrue.projections.records import records
 from stilltrue.projections.search import vectors
 from stilltrue.projections.search.rows import PAGE, document_of, texts
@@ -33,7 +33,7 @@ class Meaning:
 
     def of_question(self, question: str) -> NDArray[np.float32] | None:
         """None where words must do alone: with no model, or in a script to which the default model is blind."""
-        if self._embedder.name == DEFAULT_MODEL and not is_latin(question):
+        if not self._embedder.custom and not is_latin(question):
             return None
         try:
             return self._embedder.embed([question]).reshape(-1)

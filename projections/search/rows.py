@@ -1,15 +1,17 @@
 """What a search reads of the ledger's tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import orjson
 from sqlalchemy import Connection, Row, Select, select
 
 from stilltrue.domain.instants import moment_of
 from stilltrue.domain.memory import Selection
 from stilltrue.domain.ranking.document import Document
 from stilltrue.infra.dialects import among
-from stilltrue.projections.reading.selecting import memories_of
+from stilltrue.projections.reading.memories import Reader
+from stilltrue.projections.reading.selecting import holding, memories_of
 from stilltrue.projections.records import records
 
 PAGE = 1000
@@ -25,9 +27,26 @@ AnyRow = Row[*tuple[Any, ...]]
 
 
 def searchable(selection: Selection, *columns: Any) -> Select[*tuple[Any, ...]]:
-    """The selected memories, held or not. Transcripts are among them only when scope `episode` is asked for."""
+    """The selected memories, held or not. Transcripts count only if they, or scope `episode`, are asked for."""
     query = memories_of(selection, *columns)
-    return query if selection.scope == "episode" else query.where(_r.kind != "transcript")
+    asked_for = selection.scope == "episode" or "transcript" in selection.kinds
+    return query if asked_for else query.where(_r.kind != "transcript")
+
+
+def with_metadata(reader: Reader, wanted: Mapping[str, object]) -> list[int]:
+    """The positions of the selected memories that hold, and whose metadata has these values."""
+    query = searchable(reader.selection, _r.position, _r.details).where(holding(reader.valid_at))
+    pages = streamed(reader.connection, query.where(_r.details.contains('"metadata":')))
+    rows = (row for page in pages for row in page)
+    return [at for at, details in rows if holds_metadata(orjson.loads(details).get("metadata", {}), wanted)]
+
+
+def holds_metadata(metadata: Mapping[str, object], wanted: Mapping[str, object]) -> bool:
+    """A value that is asked for as text also matches the number or boolean that is written so."""
+    return all(
+        key in metadata and value in (metadata[key], orjson.dumps(metadata[key]).decode())
+        for key, value in wanted.items()
+    )
 
 
 def texts(connection: Connection, positions: Sequence[int]) -> Iterator[Sequence[AnyRow]]:

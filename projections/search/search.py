@@ -1,31 +1,30 @@
 """The one query path of recall."""
 
-import logging
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import func, select
 
-from stilltrue.domain.errors import UnavailableError
+from stilltrue.domain.grants import Grant
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.memory import Memory, Selection
-from stilltrue.domain.ranking.document import Document
 from stilltrue.domain.ranking.rank import Ranking, rank
 from stilltrue.domain.ranking.view import View
+from stilltrue.domain.review import newer_first
 from stilltrue.infra.database import Database
 from stilltrue.infra.models.embedder import Embedder
-from stilltrue.infra.models.reranker import Reranker
 from stilltrue.projections.reading.memories import Reader
 from stilltrue.projections.reading.selecting import holding
 from stilltrue.projections.records import records
 from stilltrue.projections.search.corpus import Corpus
 from stilltrue.projections.search.meaning import Meaning
 from stilltrue.projections.search.mirror import Mirror
-from stilltrue.projections.search.rows import searchable
+from stilltrue.projections.search.rows import holds_metadata, searchable, with_metadata
 from stilltrue.projections.search.shortlist import shortlist
 
 KEPT_ROWS = 150_000
@@ -33,25 +32,21 @@ KEPT_MIRRORS = 1000
 MAX_TO_EMBED = 12_000
 """A search waits for this many missing vectors. With more missing, it ranks a shortlist."""
 
-_log = logging.getLogger("stilltrue.search")
-
 
 class Search:
     """Safe to share between threads."""
 
-    def __init__(
-        self, database: Database, embedder: Embedder, reranker: Reranker | None, now: Callable[[], Instant]
-    ) -> None:
+    def __init__(self, database: Database, embedder: Embedder, now: Callable[[], Instant]) -> None:
         self.meaning = Meaning(database, embedder)
-        self._database = database
-        self._reranker = reranker
+        self._database, self._embedder = database, embedder
         self._now = now
         self._lock = threading.Lock()
         self._mirrors: OrderedDict[Hashable, Mirror] = OrderedDict()
-        self._warned = False
 
     @contextmanager
-    def answering(self, selection: Selection, question: str, limit: int) -> Iterator[tuple[Reader, list[Memory]]]:
+    def answering(
+        self, selection: Selection, question: str, limit: int, metadata: Mapping[str, object] | None = None
+    ) -> Iterator[tuple[Reader, list[Memory]]]:
         """The best memories first, with the snapshot that they were read from."""
         mirror = self._mirror(selection)
         with ExitStack() as snapshot:
@@ -59,28 +54,32 @@ class Search:
                 reader = Reader(snapshot.enter_context(self._database.reading()), selection, self._now())
                 size = len(mirror.corpus.ids)
                 try:
-                    corpus, ranking = self._rank(mirror, reader, question, limit)
+                    corpus, ranking = self._rank(mirror, reader, question, limit, metadata)
                 except BaseException:
                     mirror.clear()
                     raise
             if len(mirror.corpus.ids) > size:
                 self._trim()
-            named = reader.named([corpus.ids[row] for row in ranking.rows])
-            memories = {row: named[corpus.ids[row]] for row in ranking.rows}
-            ranking = self._rerank(ranking, memories)
-            yield reader, [memories[row] for row in ranking.rows[:limit]]
+            scores = {corpus.ids[row]: score for row, score in zip(ranking.rows, ranking.scores, strict=True)}
+            yield reader, _served(reader, scores, metadata or {})[:limit]
 
     def forget(self) -> None:
         with self._lock:
             self._mirrors.clear()
 
-    def _rank(self, mirror: Mirror, reader: Reader, question: str, limit: int) -> tuple[Corpus, Ranking]:
+    def _rank(
+        self, mirror: Mirror, reader: Reader, question: str, limit: int, metadata: Mapping[str, object] | None
+    ) -> tuple[Corpus, Ranking]:
         visible, corpus = mirror.visible(reader), mirror.corpus
-        if visible is None or self._too_long_to_embed(reader, corpus, visible, question):
+        if metadata:
+            positions = with_metadata(reader, metadata)
+            corpus = Corpus() if visible is None else corpus
+            visible = corpus.only(corpus.rows(reader.connection, positions))
+        elif visible is None or self._too_long_to_embed(reader, corpus, visible, question):
             corpus = Corpus()
             positions = shortlist(reader, question, self.meaning.of_question(question), self.meaning.model)
             visible = corpus.only(corpus.rows(reader.connection, positions))
-        if not reader.selection.subject:
+        if not (reader.selection.subject or reader.selection.subjects):
             corpus.hide_exceptions(visible, question)
 
         def vectorise(text: str) -> NDArray[np.float32] | None:
@@ -88,7 +87,7 @@ class Search:
                 corpus.embed(reader.connection, visible, self.meaning)
             return vector
 
-        return corpus, rank(View(corpus.index, visible), question, vectorise, limit)
+        return corpus, rank(View(corpus.index, visible), question, vectorise, limit, self._embedder.answers_from)
 
     def _too_long_to_embed(self, reader: Reader, corpus: Corpus, visible: NDArray[np.bool_], question: str) -> bool:
         if np.count_nonzero(visible & ~corpus.index.embedded.values) <= MAX_TO_EMBED:
@@ -99,21 +98,9 @@ class Search:
         count = reader.connection.scalar(select(func.count()).select_from(lacking.limit(MAX_TO_EMBED + 1).subquery()))
         return (count or 0) > MAX_TO_EMBED and self.meaning.of_question(question) is not None
 
-    def _rerank(self, ranking: Ranking, memories: dict[int, Memory]) -> Ranking:
-        if not ranking.doubtful or self._reranker is None:
-            return ranking
-        try:
-            passages = [_passage(memories[row]) for row in ranking.rows[: ranking.doubtful]]
-            return ranking.reranked(passages, self._reranker.score)
-        except UnavailableError as error:
-            if not self._warned:
-                _log.warning("Recall goes without its reranker. %s", error)
-            self._warned = True
-            return ranking
-
     def _mirror(self, selection: Selection) -> Mirror:
-        grant = selection.grant
-        key = (selection.tenant, selection.scope, selection.subject, selection.attribute, grant.scopes, grant.subjects)
+        grant = Grant(scopes=selection.grant.scopes, subjects=selection.grant.subjects)
+        key = replace(selection, valid_at=None, known_at=None, grant=grant)
         with self._lock:
             if key not in self._mirrors:
                 self._mirrors[key] = Mirror()
@@ -129,6 +116,14 @@ class Search:
                 rows -= len(self._mirrors.popitem(last=False)[1].corpus.ids)
 
 
-def _passage(memory: Memory) -> str:
-    said_at = memory.valid_from if memory.kind == "transcript" else None
-    return Document(memory.fact, memory.subject, memory.attribute, memory.speaker, said_at).passage
+def _served(reader: Reader, scores: Mapping[str, float], metadata: Mapping[str, object]) -> list[Memory]:
+    """The ranked memories. A later rival of one answers as well as it does, and goes before it."""
+    named = reader.named(scores)
+    found = [replace(named[name], score=round(min(max(score, 0), 1), 3)) for name, score in scores.items()]
+    wanted = {rival: memory.score for memory in reversed(found) for rival in memory.rivals}
+    rivals = {
+        name: replace(rival, score=wanted[name])
+        for name, rival in reader.named(wanted.keys() - scores.keys()).items()
+        if rival.state == "current" and reader.selection.admits(rival) and holds_metadata(rival.metadata, metadata)
+    }
+    return newer_first(found, rivals)

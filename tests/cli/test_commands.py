@@ -107,9 +107,9 @@ def test_a_read_loads_nothing_heavy(run):
 
 def test_the_demo_tells_its_story_and_leaves_nothing_behind(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    arrivals, now, was, believed, _, _, caught, rebuilt, erased, holds = lines(
-        CliRunner().invoke(main, ["demo", "--json"])
-    )
+    chat, answer, *rest = lines(CliRunner().invoke(main, ["demo", "--json"]))
+    arrivals, now, was, believed, _, _, caught, rebuilt, erased, holds = rest
+    assert "$11" in answer["lines"][0] and "(closes: Target cost per order is $14" in chat["rows"][-1][-1]
     assert {row[-1] for row in arrivals["rows"]} == {"applied", "duplicate", "rejected"}
     assert [step["rows"][0][0] for step in (now, was, believed)] == ["b4", "b2", "b1"]
     assert caught["lines"][0].startswith("Failed")
@@ -117,3 +117,9 @@ def test_the_demo_tells_its_story_and_leaves_nothing_behind(tmp_path, monkeypatc
     assert erased["lines"][0].endswith("2 before, 0 after.")
     assert holds["lines"][0].endswith("holds.")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_with_no_models_the_demo_says_so_and_tells_the_rest(monkeypatch):
+    monkeypatch.setenv("STILLTRUE_MODELS__FOLDER", "/dev/null/models")
+    chat, *rest = lines(CliRunner().invoke(main, ["demo", "--json"]))
+    assert chat["lines"][0].startswith("Skipped") and len(rest) == 10

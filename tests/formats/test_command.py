@@ -89,12 +89,12 @@ def test_a_bullet_that_was_imported_before_and_no_longer_holds_is_reported():
 
 
 @pytest.mark.parametrize(("options", "notes"), [([], 0), (["--thread", "t1"], 1)])
-def test_an_imported_chat_is_due_for_consolidation(options, notes):
+def test_an_imported_chat_is_distilled_though_a_turn_is_rejected(options, notes):
     said = [{"role": "user", "content": "Their notice period is 60 days. I still need to finish the deck."}]
     said.append({"role": "user", "content": "Bye", "time": "soon"})
     ingest("-", "--format", "chat", "--subject", "fern", *options, input=json.dumps(said))
     with Ledger("stilltrue.db") as ledger:
-        assert ledger.consolidate().written == 1 + notes
+        assert [memory.kind for memory in ledger.show()].count("task") == notes
         assert [memory.fact for memory in ledger.show(subject="fern")] == ["Fern's notice period is 60 days."]
 
 

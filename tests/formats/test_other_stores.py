@@ -117,8 +117,9 @@ Read this first.
 
 def test_markdown_bullets_take_scope_subject_and_date_from_their_place():
     found = deliveries(NOTES, "MEMORY.md", "markdown", scope="org")
-    assert [d.origin for d in found if d.skip] == ["MEMORY.md:6", "MEMORY.md:16"]
+    assert [d.origin for d in found if d.skip] == ["MEMORY.md:16"]
     assert [(d.origin[10:], *map(d.body.get, ("scope", "subject", "fact", "time"))) for d in found if d.body] == [
+        ("6", "org", "notes", "Read this first.", None),
         ("10", "client", "Fernhill", "Budget: $12,500 a month", None),
         ("12", "client", "Fernhill", "Target CPA is $21", "2026-07-15"),
         ("14", "client", "Fernhill", "Reports: Go out on Fridays", "2026-05-01"),
@@ -149,6 +150,29 @@ def test_markdown_records_are_unchanged_when_lines_move_or_the_file_is_renamed()
 def test_a_markdown_bullet_keeps_the_words_that_give_it_its_meaning(text, subject, expected):
     found = filter(None, bodies(text, format="markdown", subject=subject))
     assert [(body["subject"], body["fact"]) for body in found] == expected
+
+
+def test_markdown_prose_gives_a_fact_for_each_statement():
+    text = "We deploy on Fridays, e.g. at noon. Tests use\n`pytest`. It needs Docker.\n\n**Owner:** Ann\n**Cover:** Bob"
+    assert [body["fact"] for body in bodies(text + "\n\nKeep it short. Never use:\n- tabs", format="markdown")] == [
+        "We deploy on Fridays, e.g. at noon.",
+        "Tests use `pytest`. It needs Docker.",
+        "Owner: Ann",
+        "Cover: Bob",
+        "Keep it short.",
+        "Never use: tabs",
+    ]
+
+
+def test_a_markdown_table_gives_a_fact_for_each_cell():
+    found = deliveries(
+        "| Site | Port | Owner |\n|---|---|---|\n| staging | 5433 | - |\n| **prod** | 5432 | Ann |", format="markdown"
+    )
+    assert [(one.origin[-1], one.body["fact"]) for one in found] == [
+        ("3", "staging (Port): 5433"),
+        ("4", "prod (Port): 5432"),
+        ("4", "prod (Owner): Ann"),
+    ]
 
 
 def test_a_markdown_heading_may_add_words_to_its_date():

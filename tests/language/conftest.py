@@ -30,7 +30,7 @@ class Endpoint(BaseHTTPRequestHandler):
         self.send(404, b"")
 
     def complete(self, content, finish="stop"):
-        text = content if isinstance(content, str) else json.dumps(content)
+        text = content if isinstance(content, str | None) else json.dumps(content)
         self.send(200, json.dumps({"choices": [{"message": {"content": text}, "finish_reason": finish}]}).encode())
 
     def send(self, status, body, **headers):

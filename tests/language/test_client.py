@@ -1,5 +1,6 @@
 import json
 import socket
+import time
 import traceback
 
 import pytest
@@ -7,6 +8,15 @@ import pytest
 from stilltrue.consumers.language import judge_doubt
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.infra.models.language import MAX_REPLY_BYTES, LanguageModel
+
+
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
+
+
+def error(status, message, **headers):
+    return lambda c: c.send(status, json.dumps({"error": {"message": message}}).encode(), **headers)
 
 
 def judge(model):
@@ -47,7 +57,7 @@ def test_a_restatement_needs_the_same_values(endpoint, new, verdict):
         (lambda c: c.complete('{"verdict": "new"}', finish="length"), "cut off"),
         (lambda c: c.send(200, b"<html>PRIVATE"), "chat completion"),
         (lambda c: c.send(200, b'{"choices": []}'), "chat completion"),
-        (lambda c: c.send(200, b'{"choices": [{"message": {"content": null}}]}'), "chat completion"),
+        (lambda c: c.complete(None), "JSON asked for"),
         (lambda c: c.send(200, b" " * (MAX_REPLY_BYTES + 1)), "more than"),
         (lambda c: c.send(500, b"PRIVATE"), "HTTP 500"),
         (lambda c: c.send(429, b"PRIVATE"), "HTTP 429"),
@@ -63,6 +73,58 @@ def test_a_bad_reply_is_named_and_never_quoted(endpoint, reply, cause):
     told = "".join(traceback.format_exception(raised.value))
     assert "PRIVATE" not in told
     assert "key-123" not in told
+
+
+def test_the_servers_own_error_is_told_without_the_key_or_the_facts(endpoint):
+    endpoint.replies = [error(404, "No model `small` for key key-123 to read 'The budget is $9,000'\x1b")]
+    with pytest.raises(UnavailableError) as raised:
+        judge(endpoint.model)
+    assert "HTTP 404 (No model `small` for key ... to read '...')" in str(raised.value)
+
+
+def test_a_refusal_is_told(endpoint):
+    refusal = {"choices": [{"message": {"content": None, "refusal": "I cannot help with that."}}]}
+    endpoint.replies = [lambda c: c.send(200, json.dumps(refusal).encode())]
+    with pytest.raises(UnavailableError, match="refused: I cannot help with that"):
+        judge(endpoint.model)
+
+
+def test_a_parameter_that_the_server_refuses_is_not_sent_again(endpoint):
+    endpoint.replies = [
+        error(400, "Unsupported value: 'temperature' does not support 0 with this model."),
+        error(422, "Unknown field: max_completion_tokens"),
+        {"verdict": "new"},
+    ]
+    assert [judge(endpoint.model), judge(endpoint.model)] == ["new", "new"]
+    sent = [sorted(request["body"].keys() - {"model", "messages", "response_format"}) for request in endpoint.requests]
+    assert sent == [["max_completion_tokens", "temperature"], ["max_completion_tokens"], ["max_tokens"], ["max_tokens"]]
+
+
+def test_retry_after_is_honoured(endpoint):
+    arrivals = []
+
+    def limited(connection):
+        arrivals.append(time.monotonic())
+        error(429, "slow down", **{"Retry-After": "1"})(connection)
+
+    endpoint.replies = [limited, lambda c: arrivals.append(time.monotonic()) or c.complete({"verdict": "new"})]
+    assert judge(endpoint.model) == "new"
+    assert arrivals[1] - arrivals[0] >= 0.9
+
+
+def test_a_reasoning_models_thoughts_are_passed_over(endpoint):
+    endpoint.replies = ['<think>Is it {"verdict": "new"}?</think>\n{"verdict": "update"}']
+    assert judge(endpoint.model) == "update"
+
+
+def test_nothing_of_the_environments_openai_account_is_sent(endpoint, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "PRIVATE")
+    endpoint.replies = [{"verdict": "new"}]
+    judge(LanguageModel(endpoint.url + "?api-version=7", "small"))
+    [request] = endpoint.requests
+    assert "PRIVATE" not in str(request["headers"]) and "urllib" not in request["headers"]["User-Agent"]
+    assert request["path"] == "/v1/chat/completions?api-version=7"
 
 
 @pytest.mark.parametrize("status", [301, 302, 303, 307, 308])

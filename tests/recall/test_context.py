@@ -64,7 +64,7 @@ def test_a_memory_cannot_pass_for_a_heading(ledger):
 
 def test_a_dispute_is_marked(ledger):
     ledger.ingest(fact(id, f"The budget is ${id}", "budget", time="2026-01-01") for id in "12")
-    assert ledger.context(client="larkspur").text.count("[disputed]") == 2
+    assert ledger.context(client="larkspur").text.count("[disputed with ") == 2
 
 
 def test_an_auditor_sees_what_the_agent_saw(ledger, clock):

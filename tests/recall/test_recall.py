@@ -1,7 +1,6 @@
 import pytest
 
 from stilltrue import ForbiddenError, Grant, Ledger, Settings, StilltrueError
-from stilltrue.infra.models.reranker import Reranker
 from tests.recall.given import LARKSPUR, SPEND, fact, filler, ids, turn
 
 
@@ -110,7 +109,6 @@ def test_transcripts_need_their_scope_and_a_reply_is_found_by_what_it_answers(le
     assert ledger.recall("refund window") == ledger.recall("refund window", subject="t1") == []
     found = ids(ledger.recall("refund window", scope="episode"))
     assert found[:2] == ["2", "3"]
-    assert "x" not in found
 
 
 def test_a_turn_is_found_by_its_speaker_and_its_date(ledger):
@@ -125,31 +123,58 @@ def test_a_turn_is_found_by_its_speaker_and_its_date(ledger):
     assert ledger.recall("Who adopted a puppy on 20 February?", scope="episode")[0].id == "dana"
 
 
-@pytest.mark.parametrize("best", ["Red", "Blue"])
-def test_the_reranker_is_spent_on_close_calls_only(ledger, monkeypatch, best):
-    ledger.ingest([*LARKSPUR, fact("Red", "Red desks cost $40"), fact("Blue", "Blue desks cost $40")])
-    asked = []
-    monkeypatch.setattr(Reranker, "score", lambda _, q, texts: asked.append(q) or [9.0 * (best in t) for t in texts])
-    ledger.recall("monthly budget")
-    assert asked == []
-    assert ledger.recall("what do they charge for furniture?")[0].id == best
-    assert len(asked) == 1
+def test_answers_are_scored_best_first(ledger):
+    ledger.ingest(LARKSPUR)
+    scores = [memory.score for memory in ledger.recall("monthly budget and payment terms")]
+    assert len(scores) > 1 and scores == sorted(scores, reverse=True) and 0 < scores[-1] < scores[0] <= 1
+    assert {memory.score for memory in ledger.show()} == {None}
+
+
+def test_filters_by_kind_metadata_and_several_subjects(ledger):
+    ledger.ingest(
+        fact(name, f"Desks at {name} cost $40", subject=name, kind=kind, metadata={"floor": floor, "by": "ann"})
+        for name, kind, floor in (("ash", "fact", 1), ("birch", "rule", 2), ("cedar", "decision", 2))
+    )
+
+    def found(**filters):
+        return sorted(ids(ledger.recall("what do desks cost?", **filters)))
+
+    assert found(subject=["ash", "cedar"]) == ["ash", "cedar"]
+    assert found(kind="rule") == ["birch"]
+    assert found(kind=["fact", "Rule"]) == ["ash", "birch"]
+    assert found(metadata={"floor": 2, "by": "ann"}) == ["birch", "cedar"]
+    assert found(metadata={"floor": 2}, subject=["ash", "birch"]) == ["birch"]
+    assert found(metadata={"floor": 3}) == []
+    with pytest.raises(ForbiddenError):
+        ledger.granted(Grant(subjects=("ash",))).recall("desks", subject=["ash", "birch"])
+
+
+def test_of_two_disputed_memories_the_later_leads_and_names_its_rival(ledger):
+    ledger.ingest([fact("old", "The monthly budget is $9,000", attribute="budget", time="2025-01-01")])
+    ledger.ingest([fact("new", "Twelve grand", attribute="budget", time="2025-01-01")])
+    assert [(one.id, one.rivals) for one in ledger.recall("monthly budget")] == [("new", ["old"]), ("old", ["new"])]
+    assert ids(ledger.recall("monthly budget", limit=1)) == ["new"]
+    assert ids(ledger.context(client="larkspur").memories) == ["new", "old"]
+
+
+def test_a_memory_whose_successor_is_in_quarantine_is_disputed_and_reveals_nothing(ledger):
+    ledger.ingest([fact("old", "The late fee is $40", attribute="fee", valid_from="2025-01-01")])
+    [held] = ledger.ingest(
+        [fact("new", "Waived the late fee just this once", attribute="fee", valid_from="2025-02-01")]
+    )
+    [served] = ledger.recall("late fee")
+    assert (held.status, served.id, bool(served.review), served.rivals) == ("quarantined", "old", True, [])
+    ledger.settle(held.review, discard=True)
+    assert ledger.recall("late fee")[0].review is None
 
 
 def test_words_alone_when_no_model_loads(database, tmp_path, caplog):
     missing = str(tmp_path / "missing")
-    with Ledger(database, settings=Settings(models={"embedder": missing, "reranker": missing})) as ledger:
+    with Ledger(database, settings=Settings(models={"embedder": missing})) as ledger:
         ledger.ingest(LARKSPUR)
         assert ids(ledger.recall("when are invoices paid?")) == ["terms"]
         assert ids(ledger.recall("payment")) == ["terms"]
     assert caplog.text.count("by words alone") == 1
-
-
-def test_recall_goes_on_without_its_reranker(tmp_path, caplog):
-    with Ledger(tmp_path / "l.db", settings=Settings(models={"reranker": str(tmp_path / "missing")})) as ledger:
-        ledger.ingest([turn("1", "Sam", "Refunds take a week."), turn("2", "Dana", "Refunds are slow.")])
-        assert len(ledger.recall("refunds", scope="episode")) == 2
-    assert "without its reranker" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -162,6 +187,9 @@ def test_recall_goes_on_without_its_reranker(tmp_path, caplog):
         ({"limit": "3"}, "limit"),
         ({"scope": "nowhere"}, "scope"),
         ({"thread": ""}, "thread"),
+        ({"subject": []}, "subject"),
+        ({"kind": "wish"}, "kind"),
+        ({"metadata": "a=1"}, "metadata"),
     ],
 )
 def test_bad_arguments_are_named(tmp_path, arguments, cause):

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from stilltrue.domain.errors import UnavailableError
-from stilltrue.infra.models import embedder, loading
-from stilltrue.infra.models.embedder import DEFAULT_MODEL, Embedder
+from stilltrue.infra.models import custom, loading
+from stilltrue.infra.models.embedder import Embedder
 
+ANOTHER = "Xenova/all-MiniLM-L6-v2"
 TEXTS = ["The budget is $40", "A much longer sentence about parcels, pallets and the depot", "", "成都", "\ud800"]
 
 
@@ -31,13 +32,13 @@ def test_a_vector_does_not_depend_on_its_batch_or_thread():
 
 
 def test_a_text_is_embedded_once_until_it_is_forgotten(monkeypatch):
-    runs, real, model = [], embedder._vector, Embedder()
-    monkeypatch.setattr(embedder, "_vector", lambda loaded, text: runs.append(text) or real(loaded, text))
+    runs, real, model = [], loading.Encoder.run, Embedder()
+    monkeypatch.setattr(loading.Encoder, "run", lambda *given: runs.append(given) or real(*given))
     model.embed(["a", "a"])[:] = 0
     assert model.embed(["a"]).any()
     model.forget()
     model.embed(["a"])
-    assert runs == ["a", "a"]
+    assert len(runs) == 2
 
 
 def test_a_cached_model_loads_quietly_with_no_network(embed, monkeypatch, capfd):
@@ -49,16 +50,16 @@ def test_a_cached_model_loads_quietly_with_no_network(embed, monkeypatch, capfd)
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_failed_load_is_tried_again_only_after_a_while(embed, tmp_path, monkeypatch):
+def test_a_failed_load_is_tried_again_only_after_a_while(tmp_path, monkeypatch):
     model = Embedder(str(tmp_path))
     with pytest.raises(UnavailableError, match="lacks the tokenizer"):
         model.embed(["tea"])
-    for file in loading._files(DEFAULT_MODEL):
+    for file in custom._files(ANOTHER):
         shutil.copy(file, tmp_path)
     with pytest.raises(UnavailableError):
         model.embed(["tea"])
     monkeypatch.setattr(loading, "RETRY_SECONDS", 0)
-    assert np.array_equal(model.embed(["tea"]), embed(["tea"]))
+    assert np.array_equal(model.embed(["tea"]), Embedder(ANOTHER).embed(["tea"]))
 
 
 def test_vectors_made_in_bulk_are_close_to_those_made_alone():

@@ -1,6 +1,16 @@
 import pytest
 
-from stilltrue.domain.resolution import Candidate, clashes, synonymous_attributes
+from stilltrue.domain.resolution.tidying import Clashes
+from stilltrue.domain.resolution.verdict import Candidate
+
+
+@pytest.fixture
+def clashes(embed, judge):
+    return lambda memories: Clashes(embed, judge).among(memories, {one.id for one in memories}, "larkspur")
+
+
+def named(**facts):
+    return [Candidate(name, fact, name) for name, fact in facts.items()]
 
 
 @pytest.mark.parametrize(
@@ -15,8 +25,8 @@ from stilltrue.domain.resolution import Candidate, clashes, synonymous_attribute
         ("account_mgr", "account_manager"),
     ],
 )
-def test_two_names_for_one_thing_are_found(one, other, embed):
-    assert synonymous_attributes({one: "It is $40", other: "Forty, they said"}, embed) == [(one, other)]
+def test_two_names_for_one_thing_are_found(one, other, clashes):
+    assert clashes(named(**{one: "40", other: "90"})) == [(one, other, "contradiction")]
 
 
 @pytest.mark.parametrize(
@@ -32,16 +42,16 @@ def test_two_names_for_one_thing_are_found(one, other, embed):
         ("预算", "地址"),
     ],
 )
-def test_siblings_are_not_synonyms_even_with_facts_worded_alike(one, other, embed):
-    assert synonymous_attributes({one: "The amount is $40", other: "The amount is $90"}, embed) == []
+def test_siblings_are_not_synonyms_even_with_facts_worded_alike(one, other, clashes):
+    assert clashes(named(**{one: "The amount is $40", other: "The amount is $90"})) == []
 
 
-def test_unlike_names_are_synonyms_when_their_facts_state_one_property(embed):
-    attributes = {"city": "Lives in Porto", "residence": "Lives in Ghent", "employer": "Works at Norrvik"}
-    assert synonymous_attributes(attributes, embed) == [("city", "residence")]
+def test_unlike_names_are_synonyms_when_their_facts_state_one_property(clashes):
+    memories = named(city="Lives in Porto", residence="Lives in Ghent", employer="Works at Norrvik")
+    assert clashes(memories) == [("city", "residence", "contradiction")]
 
 
-def test_duplicates_and_contradictions_across_slots(embed):
+def test_duplicates_and_contradictions_across_slots(clashes):
     memories = [
         Candidate("a", "The monthly budget is $9,000", "monthly_budget"),
         Candidate("b", "The daily budget is $400", "daily_budget"),
@@ -54,7 +64,7 @@ def test_duplicates_and_contradictions_across_slots(embed):
         Candidate("i", "Does not allow competitor bidding", None),
     ]
     expected = [("a", "c", "contradiction"), ("d", "e", "duplicate"), ("h", "i", "contradiction")]
-    assert clashes(memories, "larkspur", embed) == expected
+    assert clashes(memories) == expected
 
 
 @pytest.mark.parametrize(
@@ -67,9 +77,9 @@ def test_duplicates_and_contradictions_across_slots(embed):
         (("food", "林薇喜欢吃面条"), ("city", "林薇住在成都")),
     ],
 )
-def test_facts_told_apart_by_their_attributes_do_not_clash(one, other, embed):
-    assert clashes([Candidate(name, fact, name) for name, fact in (one, other)], "x", embed) == []
+def test_facts_told_apart_by_their_attributes_do_not_clash(one, other, clashes):
+    assert clashes([Candidate(name, fact, name) for name, fact in (one, other)]) == []
 
 
-def test_a_thousand_copies_give_a_chain_and_not_every_pair(embed):
-    assert len(clashes([Candidate(str(n), "Target CPA is $40", None) for n in range(1000)], "x", embed)) == 999
+def test_a_thousand_copies_give_a_chain_and_not_every_pair(clashes):
+    assert len(clashes([Candidate(str(n), "Target CPA is $40", None) for n in range(1000)])) == 999

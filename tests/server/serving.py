@@ -39,7 +39,7 @@ class Served:
 @contextmanager
 def serving(folder, db=None, **server):
     ahead = [timedelta()]
-    settings = Settings(server=server, signing_key=folder / "signing.key", models={"rerank": False})
+    settings = Settings(server=server, signing_key=folder / "signing.key")
     with ExitStack() as stack:
         opened = Ledger(db or folder / "ledger.db", settings=settings, clock=lambda: datetime.now(UTC) + ahead[0])
         ledger = stack.enter_context(opened)

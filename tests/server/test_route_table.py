@@ -20,7 +20,7 @@ TABLE = {
 KEYED = {where: route.openapi_extra[ACTION] for where, route in TABLE.items() if where != ("POST", "/v1/session")}
 NEEDS = {
     "read": "memories history subjects why diff recall context",
-    "write": "records",
+    "write": "records messages",
     "review": "reviews",
     "erase": "erasures",
     "audit": "status log rejects keys served quality audits checkpoint proofs consistency verify",

@@ -78,3 +78,15 @@ def test_writers_at_once_lose_nothing(on_each, tenant):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(write, clients, "abcdefgh")) == [["applied"] * 8] * 8
     assert len(ids(clients[0])) == 64
+
+
+def test_messages_are_distilled_and_recalled(agent):
+    def said(speaker, text):
+        body = {"messages": [{"role": "user", "content": text}], "speaker": speaker}
+        return [one["change"] for one in agent.post("/v1/messages", json=body).json()["items"]]
+
+    assert [said(name, "I live in Ghent.") for name in ("sam", "ann", "bob")] == [["asserted"]] * 3
+    assert said("sam", "I live in Porto now.") == ["superseded"]
+    found = agent.get("/v1/recall?question=who lives where&subject=sam&subject=ann&kind=fact").json()["items"]
+    assert sorted((one["subject"], "Porto" in one["fact"]) for one in found) == [("ann", False), ("sam", True)]
+    assert agent.post("/v1/messages", json={"messages": [{"content": "Hi"}]}).status_code == 400

@@ -5,7 +5,7 @@ from sqlalchemy import select
 from stilltrue.projections.records import records
 
 REFUND = "Larkspur's refund window is now 45 days instead of 30."
-NO_MODEL = {"embedder": "/no/such/model"}
+NO_MODEL = {"folder": "/dev/null/models"}
 
 
 def turn(id, text, thread="t1", **fields):

@@ -8,7 +8,7 @@ from stilltrue.domain.errors import ForbiddenError, UnavailableError
 from stilltrue.domain.events.upkeep import Consolidated
 from stilltrue.domain.extraction import BuiltinExtractor
 from stilltrue.domain.grants import Grant
-from tests.upkeep.given import NO_MODEL, REFUND, boundary, claim, events, facts, given, head, turn
+from tests.upkeep.given import REFUND, boundary, claim, events, facts, given, head, turn
 
 NOTICE = "Their notice period is 60 days."
 DECK = "I still need to finish the deck."
@@ -36,7 +36,7 @@ def test_a_closed_thread_leaves_a_dated_memory_once(ledger):
     [memory] = ledger.show(scope="client")
     assert (memory.subject, memory.fact, memory.derived_from) == ("larkspur", REFUND, ["1"])
     assert (memory.valid_from, memory.agent, memory.thread) == (said, "desk", "t1")
-    assert memory.metadata == {"extractor": "builtin/1+minilm", "quoted_from": ["1"]}
+    assert memory.metadata == {"extractor": BuiltinExtractor().name, "quoted_from": ["1"]}
     assert (report.threads, report.turns, report.written) == (1, 2, 1)
     assert (ledger.consolidate().threads, head(ledger)) == (0, position)
 
@@ -224,10 +224,3 @@ def test_tenants_with_one_thread_name_stay_apart(local):
     given(local, turn("1", REFUND, tenant="a"), turn("1", NOTICE, tenant="b"), boundary(tenant="a"))
     local.consolidate()
     assert (facts(local, tenant="a", scope="client"), facts(local, tenant="b", scope="client")) == ([REFUND], [])
-
-
-def test_it_works_with_no_model(opened):
-    ledger = opened(models=NO_MODEL)
-    given(ledger, turn("1", REFUND), boundary())
-    ledger.consolidate()
-    assert [memory.metadata["extractor"] for memory in ledger.show(scope="client")] == ["builtin/1"]

@@ -33,7 +33,7 @@ def test_an_open_thread_is_consolidated_before_its_transcript_goes(ledger, clock
     [memory] = ledger.history()
     assert (memory.fact, memory.derived_from, memory.review) == (REFUND, ["1"], None)
     assert (report.consolidated, report.distilled, report.purged) == (1, 1, 2)
-    assert events(ledger, "consolidated")[0].reason == "timer"
+    assert events(ledger, "consolidated")[0].reason == "quiet"
 
 
 def test_a_threads_draft_waits_for_the_thread_to_be_read(local, clock):

@@ -116,7 +116,7 @@ def test_only_subjects_that_changed_are_compared(local, monkeypatch):
         given(local, *(claim(subject + name, f"The {name} is blue", subject=subject, attribute=name) for name in "xy"))
     compact(local)
     compared = []
-    monkeypatch.setattr(tidying, "clashes", lambda candidates, subject, embed: compared.append(subject) or [])
+    monkeypatch.setattr(tidying.Clashes, "among", lambda _, candidates, fresh, subject: compared.append(subject) or [])
     given(local, claim("z", "The logo is red", subject="cedar", attribute="logo"))
     local.compact()
     assert compared == ["cedar"]

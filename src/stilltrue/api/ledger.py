@@ -8,6 +8,7 @@ from typing import Self
 
 from stilltrue.api.access import Access
 from stilltrue.api.auditing import Auditing
+from stilltrue.api.conversing import Conversing
 from stilltrue.api.erasing import Erasing
 from stilltrue.api.reading import Reading
 from stilltrue.api.recalling import Recalling
@@ -21,7 +22,7 @@ from stilltrue.domain.grants import OPERATOR, Grant
 from stilltrue.infra.settings import Settings, load_settings
 
 
-class Ledger(Writing, Reading, Recalling, Auditing, Reviewing, Erasing, Upkeep, Replaying, Access):
+class Ledger(Writing, Conversing, Reading, Recalling, Auditing, Reviewing, Erasing, Upkeep, Replaying, Access):
     """A memory ledger in a SQLite file or a PostgreSQL database. Threads may share one."""
 
     def __init__(

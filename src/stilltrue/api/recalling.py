@@ -1,9 +1,9 @@
 """Recall, and a task's briefing."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Unpack
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from stilltrue.api.reading import Clocks, When
+from stilltrue.api.reading import When
 from stilltrue.api.searching import between, named, search_of, searches
 from stilltrue.api.wiring import Facet, Parts
 from stilltrue.domain.errors import StilltrueError
@@ -23,7 +23,7 @@ _RELEVANT_TO_A_TASK = 50
 
 def forget_cached(parts: Parts) -> None:
     """Drop whatever this process has derived from memories' text, as an erasure must."""
-    parts.embedder.forget()
+    parts.models.forget()
     for search in parts.part(searches):
         search.forget()
 
@@ -34,16 +34,31 @@ class Recalling(Facet):
         question: str,
         *,
         limit: int = 10,
+        tenant: str | None = None,
+        scope: str | None = None,
+        subject: str | Sequence[str] | None = None,
+        attribute: str | None = None,
+        kind: str | Sequence[str] | None = None,
+        metadata: Mapping[str, object] | None = None,
+        valid_at: When | None = None,
+        known_at: When | None = None,
         thread: str | None = None,
         agent: str | None = None,
-        **asked: Unpack[Clocks],
     ) -> list[Memory]:
-        """The memories that hold and bear on a question, best first. Given a `thread`, the log records them."""
+        """The memories that hold and bear on a question, best first. Given a `thread`, the log records them.
+
+        `subject` and `kind` take one name or several. `metadata` gives values that a memory's must have.
+        """
         self.grant.require("read")
-        selection, question = Selection.of(self.grant, **asked), _question("question", question)
+        selection = Selection.of(
+            self.grant, tenant=tenant, scope=scope, attribute=attribute, valid_at=valid_at, known_at=known_at
+        ).among(_several("subject", subject), _several("kind", kind))
+        question = _question("question", question)
+        if not isinstance(metadata, Mapping | None):
+            raise StilltrueError("`metadata` must map each key to the value that it has to have")
         between("limit", limit, 1, MAX_LIMIT)
         thread, agent = self._logged("thread", thread), self._logged("agent", agent)
-        with search_of(self.parts).answering(selection, question, limit) as (reader, memories):
+        with search_of(self.parts).answering(selection, question, limit, metadata) as (reader, memories):
             clocks = _clocks(reader) if thread else None
         if thread and clocks:
             self._record(selection.tenant, thread, agent, clocks, memories)
@@ -136,6 +151,13 @@ class Recalling(Facet):
 def _clocks(reader: Reader) -> dict[str, Instant]:
     head = read_head(reader.connection).recorded_at
     return {"valid_at": reader.valid_at, "known_at": min(reader.selection.known_at or head, head)}
+
+
+def _several(option: str, given: str | Sequence[str] | None) -> Sequence[str]:
+    """An empty list is refused rather than ignored, since it must not select everyone."""
+    if isinstance(given, list | tuple | set) and not given:
+        raise StilltrueError(f"`{option}` must not be an empty list")
+    return () if given is None else list(given) if isinstance(given, list | tuple | set) else [str(given)]
 
 
 def _question(option: str, text: str) -> str:

@@ -77,6 +77,8 @@ class Reviewing(Facet):
             chosen[0], None if keep is None else Selection.id(keep), boundary, remarks(self, by, reason), sides
         )
         settlement = settle(self.parts.ingest, Selection.of(self.grant, tenant=tenant), Selection.id(item), choice)
+        if release:
+            self.parts.resolver.resolve_pending(self.parts.writer)
         if settlement.receipt:
             return replace(settlement, receipt=finished(self.parts, settlement.receipt))
         return settlement

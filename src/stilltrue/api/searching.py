@@ -22,11 +22,9 @@ def searches(parts: Parts) -> "list[Search]":
 
 
 def _search(parts: Parts) -> "Search":
-    from stilltrue.infra.models.reranker import Reranker
     from stilltrue.projections.search.search import Search
 
-    models = parts.settings.models
-    search = Search(parts.database, parts.embedder, Reranker(models.reranker) if models.rerank else None, parts.now)
+    search = Search(parts.database, parts.models.embedder, parts.now)
     parts.part(searches).append(search)
     parts.closing.callback(search.forget)
     return search

@@ -1,29 +1,40 @@
 """Consolidation and compaction."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, cast
 
 from stilltrue.api.recalling import forget_cached
-from stilltrue.api.wiring import Facet, Parts
+from stilltrue.api.wiring import Facet
 from stilltrue.domain.errors import ForbiddenError, StilltrueError, UnavailableError
+from stilltrue.domain.memory import Selection
+from stilltrue.domain.names import exact
 
 if TYPE_CHECKING:
     from stilltrue.api.ledger import Ledger
     from stilltrue.consumers.compaction import Compaction, Compactor
-    from stilltrue.consumers.consolidation import Consolidation, Consolidator
+    from stilltrue.consumers.consolidation import Consolidation
+    from stilltrue.infra.models.local import Fetched
 
 _VECTORS_AT_ONCE = 100
 _EMBEDDING_SECONDS = 3.0
 
 
 class Upkeep(Facet):
-    def consolidate(self) -> "Consolidation":
-        """Distil every thread that a boundary has made due. One that cannot be read stays due."""
+    def consolidate(self, threads: Iterable[str] | None = None, *, tenant: str | None = None) -> "Consolidation":
+        """Distil the given `threads` of a tenant, or else all that are due. One that cannot be read stays due."""
         self._whole_ledger("write")
-        consolidator = self.parts.part(_consolidator)
-        return consolidator.run(consolidator.due())
+        consolidator = self.parts.consolidator
+        if threads is None:
+            return consolidator.run(one for one in consolidator.due() if tenant in (None, one[0]))
+        whose = Selection.of(tenant=tenant).tenant
+        return consolidator.run((whose, exact(name)) for name in ([threads] if isinstance(threads, str) else threads))
+
+    def fetch_models(self) -> "list[Fetched]":
+        """Download and load the models now, and not on first use."""
+        self._whole_ledger()
+        return self.parts.models.fetch()
 
     def compact(self, *, dry_run: bool = False) -> "Compaction":
         """Screen, consolidate, promote, roll up, purge and tidy whatever is due. A dry run only counts."""
@@ -71,14 +82,8 @@ class Upkeep(Facet):
         return Compactor(
             parts.ingest,
             parts.settings,
-            parts.embedder,
-            parts.part(_consolidator),
+            parts.models,
+            parts.consolidator,
             lambda: parts.resolver.resolve_pending(parts.writer),
             lambda: forget_cached(parts),
         )
-
-
-def _consolidator(parts: Parts) -> "Consolidator":
-    from stilltrue.consumers.consolidation import Consolidator
-
-    return Consolidator(parts.ingest, parts.embedder, parts.settings.language)

@@ -5,22 +5,25 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from stilltrue.api.opening import open_database
 from stilltrue.domain.grants import Grant
 from stilltrue.domain.instants import Instant, instant
 from stilltrue.domain.memory import Selection
-from stilltrue.infra.models.embedder import Embedder
+from stilltrue.infra.models.local import Models
 from stilltrue.infra.settings import Settings
 from stilltrue.projections.reading.memories import Reader
 
 if TYPE_CHECKING:
+    from stilltrue.consumers.consolidation import Consolidator
     from stilltrue.consumers.ingest import Ingest
     from stilltrue.consumers.journal import Writer
     from stilltrue.consumers.resolving.resolver import Resolver
     from stilltrue.domain.screen import Screen
     from stilltrue.infra.log.application import Log
+    from stilltrue.infra.models.language import LanguageModel
 
 T = TypeVar("T")
 
@@ -60,8 +63,12 @@ class Parts:
         return self.part(_screen)
 
     @property
-    def embedder(self) -> Embedder:
-        return self.part(_embedder)
+    def models(self) -> Models:
+        return self.part(_models)
+
+    @property
+    def language_model(self) -> "LanguageModel | None":
+        return self.part(_language_model)
 
     @property
     def writer(self) -> "Writer":
@@ -74,6 +81,10 @@ class Parts:
     @property
     def ingest(self) -> "Ingest":
         return self.part(_ingest)
+
+    @property
+    def consolidator(self) -> "Consolidator":
+        return self.part(_consolidator)
 
 
 class Facet:
@@ -110,8 +121,18 @@ def _screen(parts: Parts) -> "Screen":
     return Screen(parts.settings.screen.secret_patterns, parts.settings.screen.personal_patterns)
 
 
-def _embedder(parts: Parts) -> Embedder:
-    return Embedder(parts.settings.models.embedder)
+def _models(parts: Parts) -> Models:
+    return Models(parts.settings.models)
+
+
+def _language_model(parts: Parts) -> "LanguageModel | None":
+    chosen = parts.settings.language
+    if not chosen.url:
+        return None
+    from stilltrue.infra.models.language import LanguageModel
+
+    key = chosen.api_key.get_secret_value() if chosen.api_key else None
+    return LanguageModel(chosen.url, chosen.model, key, chosen.timeout)
 
 
 def _writer(parts: Parts) -> "Writer":
@@ -123,10 +144,27 @@ def _writer(parts: Parts) -> "Writer":
 def _resolver(parts: Parts) -> "Resolver":
     from stilltrue.consumers.resolving.resolver import Resolver
 
-    return Resolver(parts.log, parts.embedder, parts.settings, parts.now)
+    referee = None
+    if model := parts.language_model:
+        from stilltrue.consumers.language import judge_doubt
+
+        referee = (model.model, partial(judge_doubt, model))
+    return Resolver(parts.log, parts.models, referee, parts.settings.policy, parts.now)
 
 
 def _ingest(parts: Parts) -> "Ingest":
     from stilltrue.consumers.ingest import Ingest
 
     return Ingest(parts.writer, parts.screen, parts.resolver)
+
+
+def _consolidator(parts: Parts) -> "Consolidator":
+    from stilltrue.consumers.consolidation import Consolidator
+    from stilltrue.domain.extraction import BuiltinExtractor, Extractor
+
+    extractor: Extractor = BuiltinExtractor(parts.models.tagger)
+    if model := parts.language_model:
+        from stilltrue.consumers.language import LanguageExtractor
+
+        extractor = LanguageExtractor(model)
+    return Consolidator(parts.ingest, extractor, parts.models)

@@ -10,8 +10,8 @@ from stilltrue.domain.errors import StilltrueError
 
 # Section of the help, then module, then the commands that it defines.
 SECTIONS = {
-    "Start": {"demo": ["demo"]},
-    "Write": {"ingest": ["ingest"], "kafka": ["publish", "consume"]},
+    "Start": {"demo": ["demo"], "models": ["models"]},
+    "Write": {"remember": ["remember"], "ingest": ["ingest"], "kafka": ["publish", "consume"]},
     "Read": {"reading": ["show", "history", "why", "diff"], "recall": ["recall", "context"]},
     "Watch": {"standing": ["status", "log", "rejects"], "quality": ["audit", "quality"]},
     "Keep in order": {"review": ["review"], "upkeep": ["consolidate", "compact"], "erase": ["erase"]},
@@ -43,6 +43,13 @@ class Commands(click.Group):
         defined = vars(import_module(f"stilltrue.cli.{MODULES[cmd_name]}")).values()
         return next(one for one in defined if isinstance(one, click.Command) and one.name == cmd_name)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        _refuse_repeats(ctx, command, rest)
+        return name, command, rest
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, modules in SECTIONS.items():
             commands = {name: self.get_command(ctx, name) for names in modules.values() for name in names}
@@ -61,6 +68,20 @@ class Commands(click.Group):
             raise
         except OSError as error:
             raise Impossible(printable(f"{error.filename or 'input or output'}: {error.strerror or error}")) from None
+
+
+def _refuse_repeats(parent: click.Context, command: click.Command | None, args: list[str]) -> None:
+    """Click would keep the last value of an option that is given twice, and drop the other."""
+    seen: set[str | None] = set()
+    while command:
+        context = click.Context(command, parent, command.name, resilient_parsing=True, **command.context_settings)
+        _, args, given = command.make_parser(context).parse_args(list(args))
+        for option in given:
+            if isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+                if option.name in seen:
+                    raise Impossible(f"{option.opts[0]} is given twice, and takes one value")
+                seen.add(option.name)
+        command = command.get_command(context, args.pop(0)) if args and isinstance(command, click.Group) else None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

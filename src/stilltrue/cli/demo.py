@@ -15,12 +15,12 @@ from stilltrue.cli.output import json_line, say, table
 @click.option("--port", type=click.IntRange(0, 65535), help="The console's port. [default: as for `serve`]")
 @options.as_json
 def demo(serve: bool, port: int | None, as_json: bool) -> None:
-    """Tell one client's story in a scratch ledger. Needs no broker, key or model."""
+    """Tell one client's story in a scratch ledger. Needs no broker or key."""
     from stilltrue.demo.tour import tour
-    from stilltrue.infra.settings import Settings
+    from stilltrue.infra.settings import Settings, load_settings
 
     folder = Path(click.get_current_context().with_resource(tempfile.TemporaryDirectory(prefix="stilltrue-demo-")))
-    path, settings = folder / "demo.db", Settings(signing_key=folder / "signing.key")
+    path, settings = folder / "demo.db", Settings(signing_key=folder / "signing.key", models=load_settings().models)
     if serve and as_json:
         raise click.UsageError("give --json or --serve, not both")
     if serve:

@@ -48,7 +48,10 @@ if TYPE_CHECKING:
 def ingest(
     file: BinaryIO, format: str | None, dry_run: bool, db: str | None, as_json: bool, **defaults: str | None
 ) -> None:
-    """Store the records of a file, or import another product's. `-` is standard input."""
+    """Store the records of a file, or import another product's. `-` is standard input.
+
+    A chat is distilled at once. Exits 1 if a record was rejected, or a conversation could not be read.
+    """
     batches = _batches(file, format, defaults)
     size = _size(file)
     ledger = _rehearsal(db) if dry_run else open_ledger(db, create=True)
@@ -56,13 +59,17 @@ def ingest(
         Report(as_json=as_json, dry_run=dry_run, survey=dry_run or format in OTHER_PRODUCTS)
     )
     in_the_way = file.isatty() or (as_json and sys.stdout.isatty())
+    threads: dict[str, None] = {}
     with nullcontext(None) if in_the_way else progress("Ingesting", size) as show_progress:
         for batch in batches:
             report.add(batch, ledger.parts.ingest.submit(batch))
+            if format == "chat" and not dry_run:
+                threads |= dict.fromkeys(one.body["thread"] for one in batch if one.body)
             if show_progress and size:
                 show_progress(file.tell(), size)
-    report.finish(ledger, suggest_format=format is None)
-    raise SystemExit(int(report.statuses["rejected"] > 0))
+    distilled = ledger.consolidate(threads, tenant=defaults["tenant"]) if threads else None
+    report.finish(ledger, distilled, suggest_format=format is None)
+    raise SystemExit(int(report.statuses["rejected"] > 0 or bool(distilled and distilled.problems)))
 
 
 def _batches(file: BinaryIO, format: str | None, defaults: dict[str, str | None]) -> Iterator[list[Delivery]]:

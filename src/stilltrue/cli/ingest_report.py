@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 import click
 import orjson
 
+from stilltrue.cli.backlog import tell_backlog
 from stilltrue.cli.output import json_line, printable
 from stilltrue.consumers.delivery import Delivery
 from stilltrue.domain.memory import Memory, Selection
@@ -18,6 +19,7 @@ from stilltrue.domain.records import DEFAULT_TENANT, STATUSES, Result
 
 if TYPE_CHECKING:
     from stilltrue.api.ledger import Ledger
+    from stilltrue.consumers.consolidation import Consolidation
 
 LISTED = 10
 _PAGE = 500
@@ -83,9 +85,14 @@ class Report:
                 self._say(f"line {line}: {status}{f' ({result.id})' if result.id else ''}: {reason}".rstrip(": "))
         sys.stdout.flush()
 
-    def finish(self, ledger: "Ledger", *, suggest_format: bool) -> None:
-        if self._as_json and not self._survey:
-            return
+    def finish(self, ledger: "Ledger", distilled: "Consolidation | None", *, suggest_format: bool) -> None:
+        if self._survey or not self._as_json:
+            self._summary(ledger, distilled, suggest_format=suggest_format)
+        tell_backlog(
+            unresolved=ledger.status().unresolved, unread=distilled.unread if distilled else 0, err=self._as_json
+        )
+
+    def _summary(self, ledger: "Ledger", distilled: "Consolidation | None", *, suggest_format: bool) -> None:
         statuses, total = self.statuses, self.statuses.total()
         counts = ", ".join(f"{statuses[status]:,} {status}" for status in STATUSES if statuses[status])
         self._say(f"{total:,} record{'s' * (total != 1)}: {counts}." if total else "The file holds no records.")
@@ -93,11 +100,17 @@ class Report:
             self._say(f"  {count:,} skipped: {reason}")
         if self._survey:
             self._findings(ledger)
+        if distilled:
+            self._say(f"Memories distilled: {distilled.written:,}")
+            for problem in distilled.problems:
+                self._say(f"The turns are stored, and `stilltrue consolidate` will try again: {problem}")
         if suggest_format and total and total == self._foreign:
             self._say("If this is another product's file, name its --format; see `stilltrue ingest --help`.")
         if self._dry_run:
             self._say("Dry run: nothing was stored.")
-        elif statuses["flagged"] or statuses["quarantined"]:
+        elif (
+            statuses["flagged"] or statuses["quarantined"] or (distilled and distilled.flagged + distilled.quarantined)
+        ):
             self._say("To settle what was flagged or quarantined, see `stilltrue review list`.")
 
     def _findings(self, ledger: "Ledger") -> None:

@@ -1,9 +1,11 @@
 """The options that commands share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+import orjson
 
 if TYPE_CHECKING:
     from stilltrue.api.ledger import Ledger
@@ -35,6 +37,24 @@ filters = _together(
     click.option("--subject", help="Who or what it is about."),
     click.option("--attribute", help="Which property of the subject."),
 )
+
+
+def metadata(help: str) -> Callable[[F], F]:
+    """A value that is JSON, such as 3 or true, is taken as that. Any other is text."""
+
+    def read(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any] | None:
+        found: dict[str, Any] = {}
+        for key, equals, value in (pair.partition("=") for pair in pairs):
+            if not equals or key in found:
+                raise click.BadParameter("expected KEY=VALUE, with each key once")
+            found[key] = value
+            with suppress(ValueError):
+                found[key] = orjson.loads(value)
+        return found or None
+
+    return click.option(
+        "--metadata", metavar="KEY=VALUE", multiple=True, callback=read, help=f"{help} May be repeated."
+    )
 
 
 def example(*commands: str) -> str:

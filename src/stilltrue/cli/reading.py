@@ -22,7 +22,9 @@ def told(memory: "Memory | None") -> str | None:
     if memory is None:
         return None
     boundary = f" (only: {memory.boundary})" if memory.boundary else ""
-    return memory.fact + boundary + (f" [disputed: {memory.review}]" if memory.review else "")
+    rivals = f", with {cell(memory.rivals)}" if memory.rivals else ""
+    doubt = f" [disputed: {memory.review}{rivals}]" if memory.review else ""
+    return memory.fact + boundary + doubt + " [unconfirmed]" * memory.unconfirmed
 
 
 MEMORY_COLUMNS: dict[str, Callable[["Memory"], object]] = {

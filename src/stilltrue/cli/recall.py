@@ -1,5 +1,6 @@
 """recall and context."""
 
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -22,7 +23,12 @@ agent = click.option("--agent", help="Who is asking, for the record of a thread.
     )
 )
 @click.argument("question")
-@options.filters
+@options.tenant
+@click.option("--scope", help="episode, client, collaborator, connection or org.")
+@click.option("--subject", multiple=True, help="Who or what it is about. May be repeated.")
+@click.option("--attribute", help="Which property of the subject.")
+@click.option("--kind", multiple=True, help="Only this kind of memory, such as rule. May be repeated.")
+@options.metadata("Only memories whose metadata has this.")
 @options.clocks
 @click.option("--limit", type=int, default=10, show_default=True, help="The most memories to print.")
 @click.option("--thread", help="Record in the log that this thread was shown them.")
@@ -30,8 +36,8 @@ agent = click.option("--agent", help="Who is asking, for the record of a thread.
 @options.common
 def recall(question: str, db: str | None, as_json: bool, **asked: Any) -> None:
     """Print the memories that bear on a question, best first."""
-    memories = open_ledger(db).recall(question, **asked)
-    columns = {**MEMORY_COLUMNS, "speaker": lambda memory: memory.speaker}
+    memories = open_ledger(db).recall(question, **{name: value for name, value in asked.items() if value != ()})
+    columns = MEMORY_COLUMNS | {"speaker": attrgetter("speaker"), "score": attrgetter("score")}
     listing(memories, columns, as_json=as_json, empty="Nothing relevant is remembered.")
 
 

@@ -60,7 +60,9 @@ def review(context: click.Context, /, by: str | None, db: str | None, as_json: b
 @options.tenant
 @scope
 @subject
-@click.option("--reason", help="Only tie, link, doubt, contradiction, synonym, source, story or quarantine.")
+@click.option(
+    "--reason", help="Only tie, link, doubt, contradiction, synonym, source, story, forget, unread or quarantine."
+)
 @options.common
 def list_items(db: str | None, as_json: bool, **filters: Any) -> None:
     """Print the open items, with both sides' facts, dates and sources."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stilltrue.cli import options
+from stilltrue.cli.backlog import tell_backlog
 from stilltrue.cli.options import example, open_ledger
 from stilltrue.cli.output import cell, details, json_line, listing, say, table
 
@@ -49,6 +50,7 @@ def status(bootstrap: str | None, tenant: str | None, db: str | None, as_json: b
             "open reviews": standing.open_reviews,
         }.items()
     )
+    tell_backlog(unresolved=standing.unresolved, unread=standing.unread)
     for columns, rows in (
         (["topic", "partition", "next_offset", "lag"], standing.partitions),
         (["name", "version", "position", "error"], standing.projections),

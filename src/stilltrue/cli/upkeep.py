@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stilltrue.cli import options, output
+from stilltrue.cli.backlog import tell_backlog
 
 if TYPE_CHECKING:
     from stilltrue.consumers.compaction import Compaction, Growth
@@ -29,7 +30,7 @@ _DEEDS = {
 @click.command(epilog=options.example("stilltrue consolidate"))
 @options.common
 def consolidate(db: str | None, as_json: bool) -> None:
-    """Distil the threads that have reached a boundary.
+    """Distil the threads that have reached a boundary, or gone quiet.
 
     Exits 1 if a thread could not be read. It then stays due, and nothing of it is lost.
     """
@@ -48,6 +49,7 @@ def consolidate(db: str | None, as_json: bool) -> None:
         _point_to_review(report.flagged + report.quarantined)
     else:
         output.say("No thread is due.")
+    tell_backlog(unread=report.unread, err=as_json)
     _end(report.problems)
 
 
@@ -65,6 +67,7 @@ def compact(db: str | None, as_json: bool, dry_run: bool) -> None:
         output.json_line(report)
     else:
         _show(report)
+    tell_backlog(unread=report.unread, err=as_json)
     _end(report.problems)
 
 
@@ -79,7 +82,9 @@ def _show(report: "Compaction") -> None:
     for growth in report.growth:
         _show_growth(growth, named=len(report.growth) > 1)
     if report.without_model:
-        output.say("The embedding model is out of reach. Names are compared by meaning once it is back.", "yellow")
+        output.say(
+            "The models are out of reach, so memories were not compared. See `stilltrue models fetch`.", "yellow"
+        )
     if not report.dry_run:
         _point_to_review(report.quarantined + report.contradictions + report.synonyms)
 

@@ -24,6 +24,13 @@ def _change(type: str, id: str, target: str, time: str, reason: str, **fields: A
     return {"type": type, "id": id, "target": target, "time": time, "agent": "ads-agent", "reason": reason, **fields}
 
 
+CHAT = (
+    ("2025-01-06", "Plan the spring ads, please. Target cost per order is $14, and they never run ads on Sundays."),
+    ("2025-02-11", "What if they doubled the budget? Just curious. We had 212 clicks yesterday."),
+    ("2025-04-02", "Redo the bids, the client wants to pay no more than $11 an order from now on."),
+)
+QUESTION = "what may a sale cost us?"
+
 _RISE = _fact("b3", "2025-06-30", "budget", "Monthly budget is $15,000", "call with Imre", valid_from="2025-07-01")
 _IMRE = {"scope": "collaborator", "subject": "imre"}
 _AGENCY = {"scope": "org", "subject": "tern-agency"}

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stilltrue.api.ledger import Ledger
-from stilltrue.demo.story import STORY, live_through
+from stilltrue.demo.story import CHAT, QUESTION, STORY, live_through
+from stilltrue.domain.errors import UnavailableError
 from stilltrue.domain.memory import Memory
 from stilltrue.infra.settings import Settings
 from stilltrue.replay.report import Report
@@ -25,6 +26,7 @@ class Step:
 
 
 def tour(path: Path, settings: Settings) -> Iterator[Step]:
+    yield from _conversation(path.with_name("chat.db"), settings)
     arrivals = [
         (
             one.day,
@@ -41,6 +43,30 @@ def tour(path: Path, settings: Settings) -> Iterator[Step]:
     with Ledger(path, settings=settings) as ledger:
         yield from _clocks(ledger)
         yield from _audit(ledger, path)
+
+
+def _conversation(path: Path, settings: Settings) -> Iterator[Step]:
+    title, command = "A target changes in conversation", "ingest chat.json --format chat"
+    rows: list[Sequence[object]] = []
+    with Ledger(path, settings=settings) as ledger:
+        try:
+            for day, text in CHAT:
+                learnt = ledger.add(text, speaker="Imre", about={"client": CLIENT}, time=day)
+                told = [
+                    f"{one.after.fact}{f' (closes: {one.before.fact})' if one.before else ''}"
+                    for one in learnt
+                    if one.after
+                ]
+                rows += [
+                    (None if at else day, None if at else text, fact) for at, fact in enumerate(told or ["nothing"])
+                ]
+        except UnavailableError:
+            why = "Skipped: it needs the models, which could not be downloaded. The rest needs no network."
+            yield Step(title, command, lines=[why])
+            return
+        yield Step(title, command, ["day", "Imre says", "the ledger keeps"], rows)
+        answers = [memory.fact for memory in ledger.recall(QUESTION, limit=1)]
+        yield Step("The agent gets what is true now", f'recall "{QUESTION}" --limit 1', lines=answers)
 
 
 def _clocks(ledger: Ledger) -> Iterator[Step]:

@@ -73,11 +73,11 @@ class Gated(APIRoute):
         """A misspelt or repeated filter is refused: ignoring it would answer another question than was asked."""
         [method] = {method.lower() for method in self.methods or ()} - {"head"}
         described = request.app.openapi_schema["paths"][self.path_format][method]
-        known = [one["name"] for one in described.get("parameters", ()) if one["in"] == "query"]
+        known = {one["name"]: one["schema"] for one in described.get("parameters", ()) if one["in"] == "query"}
         for name in request.query_params:
             if name not in known:
                 raise ProblemError(400, f"{shown(name)} is not a parameter here: expected {', '.join(known) or 'none'}")
-            if len(request.query_params.getlist(name)) > 1:
+            if len(request.query_params.getlist(name)) > 1 and not _takes_several(known[name]):
                 raise ProblemError(400, f"`{name}` is given more than once")
         if "requestBody" in described:
             await request.read(limit)
@@ -85,6 +85,10 @@ class Gated(APIRoute):
             if self.body_field and await request.body() and kind != "application/json":
                 raise ProblemError(415, "send the body as JSON, with `Content-Type: application/json`")
         return request
+
+
+def _takes_several(schema: dict[str, Any]) -> bool:
+    return any(one.get("type") == "array" for one in schema.get("anyOf", [schema]))
 
 
 def router(tag: str) -> APIRouter:

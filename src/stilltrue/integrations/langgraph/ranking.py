@@ -30,7 +30,7 @@ class Ranker:
         self._fields = (index or {}).get("fields") or ["$"]
         embed = (index or {}).get("embed")
         self._embeddings: Embeddings | None = None if embed is None else ensure_embeddings(embed)
-        self._model = parts.embedder.name if embed is None else _name_of(embed)
+        self._model = parts.models.embedder.name if embed is None else _name_of(embed)
         self._warned = False
 
     def rank(self, query: str, items: Sequence[Held], loop: Loop) -> list[Scored]:
@@ -74,14 +74,14 @@ class Ranker:
 
     def _of_query(self, query: str, loop: Loop) -> NDArray[np.float32]:
         if self._embeddings is None:
-            return self._parts.embedder.embed([query]).reshape(-1)
+            return self._parts.models.embedder.embed([query]).reshape(-1)
         if loop is None:
             return _unit(self._embeddings.embed_query(query))
         return _unit(asyncio.run_coroutine_threadsafe(self._embeddings.aembed_query(query), loop).result())
 
     def _of_texts(self, texts: list[str], loop: Loop) -> NDArray[np.float32]:
         if self._embeddings is None:
-            return self._parts.embedder.embed(texts)
+            return self._parts.models.embedder.embed(texts)
         if loop is None:
             return _unit(self._embeddings.embed_documents(texts))
         return _unit(asyncio.run_coroutine_threadsafe(self._embeddings.aembed_documents(texts), loop).result())

@@ -27,6 +27,9 @@ class Served(BaseModel):
     boundary: str | None = None
     state: State
     disputed: bool = Field(False, description="It awaits a person's review.")
+    rivals: list[str] | None = Field(None, description="The memories that it is disputed with. Prefer the later.")
+    unconfirmed: bool | None = Field(None, description="It has yet to be compared with the others, and may clash.")
+    score: float | None = Field(None, description="How well it answers the question, from 0 to 1.")
     valid_from: datetime
     valid_until: datetime | None = None
     source: str | None = None
@@ -38,7 +41,8 @@ class Served(BaseModel):
 
     @classmethod
     def of(cls, memory: Memory) -> Self:
-        return cls.model_validate(memory).model_copy(update={"disputed": memory.review is not None})
+        doubts = {"rivals": memory.rivals or None, "unconfirmed": memory.unconfirmed or None}
+        return cls.model_validate(memory).model_copy(update={"disputed": memory.review is not None, **doubts})
 
 
 class Answer(BaseModel):

@@ -73,8 +73,12 @@ class Recall(Arguments):
     """
 
     question: str = Field(description="In plain words: 'how much can we spend each month?'")
-    subject: str | None = Field(None, description="Only this subject, spelt exactly. Give it when you know it.")
+    subject: str | list[str] | None = Field(
+        None, description="Only this subject, or any of these, spelt exactly. Give it when you know it."
+    )
     scope: AnyScope = None
+    kind: str | list[str] | None = Field(None, description="Only memories of this kind, such as rule or decision.")
+    metadata: dict[str, str | int | float | bool] | None = Field(None, description="Only those with this metadata.")
     limit: int = Field(10, ge=1, le=100)
     valid_at: ValidAt = None
     known_at: KnownAt = None

@@ -42,9 +42,9 @@ def why(caller: Caller, asked: Why) -> Explained:
 
 
 def _given(asked: Recall | Context | History | Why) -> dict[str, Any]:
-    """Language models send an empty string for an option that they mean to leave out."""
+    """Language models send an empty string or list for an option that they mean to leave out."""
     fields = type(asked).model_fields
-    return {name: value for name, value in asked if value != "" or fields[name].is_required()}
+    return {name: value for name, value in asked if value not in ("", []) or fields[name].is_required()}
 
 
 def _ends(items: Sequence[T]) -> list[T]:

@@ -1,7 +1,7 @@
 """Recall, and a task's briefing."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query
 from pydantic import Field
@@ -9,7 +9,7 @@ from pydantic import Field
 from stilltrue.api.recalling import MAX_LIMIT, MAX_QUESTION
 from stilltrue.domain.briefing import MAX_BUDGET, MIN_BUDGET, Briefing
 from stilltrue.domain.memory import Memory
-from stilltrue.server.asking import Asking, Clocks, Filters, InQuery
+from stilltrue.server.asking import Asking, Clocks, InQuery, Scope
 from stilltrue.server.gate import View, needs, router
 
 routes = router("recall")
@@ -18,16 +18,22 @@ MAX_CONNECTIONS = 100
 _THREAD = "The conversation that will be shown the answer. If it is given, the log records what was served."
 
 
-class Question(Clocks, Filters):
+class Question(Clocks):
     question: str = Field(min_length=1, max_length=MAX_QUESTION, examples=["How much can we spend?"])
+    scope: Scope | None = Field(None, description="Only this scope.")
+    attribute: str | None = Field(None, description="Only this attribute.")
     limit: int = Field(10, ge=1, le=MAX_LIMIT, description="The most memories to give.")
 
 
 class QuestionInQuery(InQuery, Question):
-    pass
+    subject: list[str] | None = Field(None, description="Only this subject. May be repeated.")
+    kind: list[str] | None = Field(None, description="Only this kind. May be repeated.")
 
 
 class RecallRequest(Asking, Question):
+    subject: str | list[str] | None = Field(None, description="Only this subject, or any of these.")
+    kind: str | list[str] | None = Field(None, description="Only this kind, or any of these.")
+    metadata: dict[str, Any] | None = Field(None, description="Values that a memory's metadata must have.")
     thread: str | None = Field(None, description=_THREAD)
 
 

@@ -6,10 +6,12 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
+from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.requests import Request
 
+from stilltrue.api.conversing import MAX_MESSAGES, Learnt
 from stilltrue.api.ledger import Ledger
 from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats.cursor import cursor_over
@@ -17,6 +19,7 @@ from stilltrue.consumers.formats.json_file import read_json
 from stilltrue.consumers.formats.json_record import delivery_from_json
 from stilltrue.domain.records import Result
 from stilltrue.infra.metrics import observe_batch
+from stilltrue.server.asking import Asking, Time
 from stilltrue.server.commits import Commits
 from stilltrue.server.gate import View, needs, router
 from stilltrue.server.problems import ProblemError
@@ -60,6 +63,29 @@ async def write_records(view: View, request: Request) -> Results:
     """Store a JSON array of records, or JSON Lines, in one transaction. A bad record is rejected alone, in a 200."""
     deliveries = await run_in_threadpool(_many, await request.body(), view.parts.settings.server.max_batch)
     return Results(await _stored(request, view, deliveries))
+
+
+class Conversation(Asking):
+    messages: list[dict[str, Any]] = Field(
+        max_length=MAX_MESSAGES, examples=[[{"role": "user", "content": "We moved to Denver"}]]
+    )
+    speaker: str | None = Field(None, description="Whose the user's messages are, where they have no `name`.")
+    about: dict[str, str] | None = Field(None, description="The subject of each scope, such as the client.")
+    thread: str | None = Field(None, description="A conversation that goes on. Send only its new messages.")
+    time: Time | None = Field(None, description="When they were said. By default now.")
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """In the order said."""
+
+    items: list[Learnt]
+
+
+@routes.post("/messages", **needs("write"))
+def add_messages(view: View, body: Conversation) -> Changes:
+    """Store chat messages, distil them at once, and answer with what changed."""
+    return Changes(view.add(**body.given()))
 
 
 def _one(body: bytes, headers: Headers) -> Delivery:

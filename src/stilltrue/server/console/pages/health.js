@@ -44,6 +44,13 @@ async function standing(signal) {
   return h(
     "div.stack",
     failing > 0 && notice("bad", `${counted(failing, "projection is", "projections are")} failing.`),
+    status.unresolved > 0 &&
+      notice(
+        "warn",
+        `${counted(status.unresolved, "fact is", "facts are")} served as unconfirmed until the models can be loaded.`,
+      ),
+    status.unread > 0 &&
+      notice("warn", `${counted(status.unread, "turn waits", "turns wait")} for a language model, not being English.`),
     h(
       "div.figures",
       figure(

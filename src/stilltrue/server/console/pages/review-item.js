@@ -12,7 +12,7 @@ import { formDialog } from "../parts/dialog.js";
 import { attributeName, evidence, limits, metadata, stateBadge } from "../parts/memories.js";
 import { notice, refusal } from "../parts/states.js";
 
-const REASONS = { link: "Bad link", source: "Lost source", story: "Too long" };
+const REASONS = { link: "Bad link", source: "Lost source", story: "Too long", forget: "Asked to forget", unread: "Not read" };
 const PAUSE_MS = 500;
 
 export const reasonName = (reason) => REASONS[reason] ?? capital(reason);

@@ -1,0 +1,1 @@
+"""Amounts, times and dates in a sentence, however they are written."""
