@@ -23,6 +23,14 @@ SECRET = "a secret is never stored"
 _IDENTIFYING = ("id", "tenant", "thread")
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Read:
+    """The subjects that one call of the resolver looked at, and the log's position in its snapshot."""
+
+    position: int
+    subjects: frozenset[tuple[str, str, str]]
+
+
 @dataclass(slots=True)
 class Admitted:
     """A valid record that holds no secret."""
@@ -41,6 +49,7 @@ class Admitted:
     context: str | None = None
     replaces: str | None = None
     """The memory that it seemed to replace before the lock was taken, where no ruling says so."""
+    read: Read | None = None
 
     @property
     def fields(self) -> Fields:

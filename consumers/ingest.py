@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
 from itertools import islice
+from typing import TypeAlias
 
 from stilltrue.consumers.admission import Admitted, Refused, admit
 from stilltrue.consumers.delivery import Advance, Delivery
 from stilltrue.consumers.intake import Intake
 from stilltrue.consumers.journal import Journal, Writer
+from stilltrue.consumers.resolving.resolver import Resolver
 from stilltrue.domain.instants import shifted
 from stilltrue.domain.records import Result
 from stilltrue.domain.screen import Screen
@@ -17,6 +19,9 @@ from stilltrue.infra.offsets import Offset, forget_offsets, read_offsets, swap_o
 from stilltrue.infra.rows import execute_many
 
 BATCH = 500
+
+Eraser: TypeAlias = Callable[[Journal, str, list[str], str], None]
+"""Erases a tenant's stored records that turn out to be unfit, for a reason."""
 
 _TALLY = (
     "INSERT INTO tallies (tenant, status, count) VALUES (?, ?, ?) "
@@ -27,13 +32,10 @@ _TALLY = (
 class Ingest:
     """Every door hands its deliveries to this."""
 
-    def __init__(self, writer: Writer, screen: Screen, resolve: Callable[[Sequence[Admitted]], None]) -> None:
-        """`resolve` may give records a ruling. It runs before the lock is taken, so it may be slow."""
+    def __init__(self, writer: Writer, screen: Screen, resolver: Resolver, eraser: Eraser) -> None:
         self.writer = writer
         self.screen = screen
-        self._resolve = resolve
-        self._has_erased = False
-        writer.after_commit.append(self._scrub)
+        self._resolver, self._eraser = resolver, eraser
 
     @property
     def ledger_id(self) -> str:
@@ -46,7 +48,7 @@ class Ingest:
     def prepare(self, deliveries: Sequence[Delivery]) -> list[Admitted | Refused]:
         """The half of `submit` that needs no lock."""
         batch = [admit(delivery, self.screen) for delivery in deliveries]
-        self._resolve([one for one in batch if isinstance(one, Admitted)])
+        self._resolver.resolve([one for one in batch if isinstance(one, Admitted)])
         return batch
 
     def store(self, batch: Sequence[Admitted | Refused], advances: Sequence[Advance] = ()) -> list[Result]:
@@ -55,6 +57,7 @@ class Ingest:
             if advances:
                 moves = ((a.topic, a.partition, a.expected, Offset(a.topic_id, a.next_offset)) for a in advances)
                 swap_offsets(journal.connection, moves)
+            self._resolver.confirm(journal, [one for one in batch if isinstance(one, Admitted)])
             results = self._decide(journal, batch)
             journal.flush()
             return results
@@ -90,15 +93,5 @@ class Ingest:
         execute_many(journal.connection, _TALLY, [(*key, count) for key, count in counts.items()])
         unfit = [(tenant, why, ids) for tenant, intake in intakes.items() for why, ids in intake.unfit().items()]
         for tenant, why, ids in unfit:
-            from stilltrue.consumers.erasure import erase_unasked
-
-            erase_unasked(journal, tenant, sorted(set(ids)), by="ingest", reason=why)
-            self._has_erased = True
+            self._eraser(journal, tenant, sorted(set(ids)), why)
         return results
-
-    def _scrub(self) -> None:
-        if self._has_erased:
-            from stilltrue.consumers.erasure.scrubbing import scrub_if_free
-
-            self._has_erased = False
-            scrub_if_free(self.writer.log.database)

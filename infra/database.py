@@ -95,10 +95,14 @@ class Database:
         # A server's further lines can quote the row.
         said = (str(cause).strip().splitlines() or [type(cause).__name__])[0]
         if isinstance(cause, sqlite3.Error) and getattr(cause, "sqlite_errorname", "").startswith(_DAMAGED):
-            return StilltrueError(f"{self.name} is not a ledger, or is damaged: {said}")
+            return NotADatabaseError(f"{self.name} is not a ledger, or is damaged: {said}")
         if isinstance(cause, self.engine.dialect.loaded_dbapi.IntegrityError):
             return ConflictError(f"the database at {self.name} refused a write: {said}")
         return UnavailableError(f"cannot use the database at {self.name}: {said}")
+
+
+class NotADatabaseError(StilltrueError):
+    """SQLite cannot read the file."""
 
 
 class ConflictError(StilltrueError):

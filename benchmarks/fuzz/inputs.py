@@ -10,10 +10,10 @@ from types import SimpleNamespace
 from benchmarks import guard
 from benchmarks.fuzz import samples
 from stilltrue import Ledger
+from stilltrue.consumers.admission import admit
 from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats import FORMATS, read
 from stilltrue.consumers.formats.otlp import deliveries_from_otlp
-from stilltrue.consumers.ingest import Ingest
 from stilltrue.consumers.kafka.messages import deliveries_from_message
 from stilltrue.consumers.kafka.outgoing import prepare
 from stilltrue.domain.dates import parse_time
@@ -37,7 +37,7 @@ class Target:
         """No delivery fails its batch, and what is stored can be read and replayed. The model is left out."""
         parts, batch = self.ledger.parts, list(deliveries)
         with parts.writer.rehearsal():
-            assert len(Ingest(parts.writer, parts.screen, lambda _: None).submit(batch)) == len(batch)
+            assert len(parts.ingest.store([admit(one, parts.screen) for one in batch])) == len(batch)
             for tenant in {event.tenant for page in parts.log.pages() for event in page}:
                 self.ledger.history(tenant=tenant)
 

@@ -13,6 +13,7 @@ from kafka import KafkaAdminClient
 from benchmarks.soak.rig import new_topic, until
 from stilltrue import Ledger, Publisher
 from stilltrue.consumers.delivery import Advance, Delivery
+from stilltrue.consumers.erasure.unfit import UnfitEraser
 from stilltrue.consumers.ingest import Ingest
 from stilltrue.consumers.kafka.consumer import Consumer
 from stilltrue.consumers.kafka.subscription import Subscription
@@ -45,7 +46,8 @@ class Timed(Ingest):
     """The ingest path, held back until `start` is set, and noting when each batch had the lock."""
 
     def __init__(self, ledger: Ledger, start: Any, batches: Any) -> None:
-        super().__init__(ledger.parts.writer, ledger.parts.screen, ledger.parts.resolver)
+        parts = ledger.parts
+        super().__init__(parts.writer, parts.screen, parts.resolver, UnfitEraser(parts.writer))
         self._start, self._batches = start, batches
 
     def submit(self, deliveries: Sequence[Delivery], advances: Sequence[Advance] = ()) -> list[Result]:

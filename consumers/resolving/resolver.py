@@ -1,13 +1,14 @@
-"""Rules on each fact that has no attribute, before the ledger's lock is taken."""
+"""Rules on each fact that has no attribute: on a snapshot, and again under the lock if that is out of date."""
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 
 from sqlalchemy import Connection, select
 
-from stilltrue.consumers.admission import Admitted
-from stilltrue.consumers.journal import Writer
+from stilltrue.consumers.admission import Admitted, Read
+from stilltrue.consumers.journal import Journal, Writer
 from stilltrue.consumers.resolving.carried import carried, may_carry
+from stilltrue.consumers.resolving.conflicts import concerned, overtaken
 from stilltrue.consumers.resolving.linking import may_link
 from stilltrue.consumers.resolving.matching import UNRESOLVED, Matcher, Referee
 from stilltrue.consumers.resolving.pool import KNOWN_COLUMNS, UNMATCHED_KINDS, Known, Pool, known_from, load_pool
@@ -17,6 +18,7 @@ from stilltrue.domain.memory import Selection
 from stilltrue.domain.policy import Policy
 from stilltrue.infra.dialects import among
 from stilltrue.infra.log.application import Log
+from stilltrue.infra.log.head import read_head
 from stilltrue.infra.models.local import Models
 from stilltrue.projections.reading import selecting
 from stilltrue.projections.records import records
@@ -38,16 +40,34 @@ class Resolver:
         self._policy = policy
         self._now = now
 
-    def __call__(self, batch: Sequence[Admitted]) -> None:
-        subjects = self._arrivals(batch)
+    def resolve(self, batch: Sequence[Admitted]) -> None:
+        """Needs no lock, and may be slow."""
         matcher = self.matcher()
+        self._rule(batch, matcher)
+        matcher.save_vectors()
+
+    def confirm(self, journal: Journal, batch: Sequence[Admitted]) -> None:
+        """Under the lock, rule again wherever another writer came first. Only the new pairs cost a model's time."""
+        if subjects := overtaken(journal.connection, batch, journal.position):
+            again = concerned(batch, subjects)
+            earlier = [one.content.pop("ruling", None) for one in again]
+            for one in again:
+                one.replaces = None
+            # The lock does not wait for a language model. What it said of the same pair still stands.
+            self._rule(again, Matcher(self._log.database, self._models))
+            for one, old in zip(again, earlier, strict=True):
+                new = one.content.get("ruling")
+                if old and new and new["outcome"] == "doubt" and new.get("target") == old.get("target"):
+                    one.content["ruling"] = old
+
+    def _rule(self, batch: Sequence[Admitted], matcher: Matcher) -> None:
+        subjects = self._arrivals(batch)
         for selection, arrivals in subjects.items():
             sources = [one.record["target"] for one, _ in arrivals if may_carry(one)]
             with self._log.database.reading() as connection:
                 pool = load_pool(connection, selection, min(known.valid_from for _, known in arrivals), sources)
             for one, known in arrivals:
                 _resolve(matcher, one, known, str(selection.subject), pool)
-        matcher.save_vectors()
 
     def matcher(self) -> Matcher:
         return Matcher(self._log.database, self._models, self._referee)
@@ -55,21 +75,21 @@ class Resolver:
     def _arrivals(self, batch: Sequence[Admitted]) -> dict[Selection, list[tuple[Admitted, Known]]]:
         """The batch's new claims on each subject where any has to be compared with what stands."""
         subjects: dict[Selection, list[tuple[Admitted, Known]]] = {}
-        asks = [one for one in batch if _needs_ruling(one) or (one.held and _is_claim(one))]
-        if not (linking := list(filter(may_link, batch))) and not asks:
+        if not any(_needs_ruling(one) or _is_claim(one) for one in batch):
             return subjects
         with self._log.database.reading() as connection:
-            asking = _with_free_text(connection, linking)
-            if not asking and not asks:
-                return subjects
             brought = carried(connection, list(filter(may_carry, batch)))
             stated = [(one, one.fields if _is_claim(one) else brought.get(one.tenant, {}).get(one.id)) for one in batch]
             claims = [(one, fields, _subject(one, fields)) for one, fields in stated if fields]
+            read = Read(read_head(connection).position, frozenset(subject for _, _, subject in claims))
+            for one, _, _ in claims:
+                one.read = read
+            asking = _with_free_text(connection, list(filter(may_link, batch)))
             asking |= {subject for one, _, subject in claims if _needs_ruling(one) or one.held}
-            concerned = [claim for claim in claims if claim[2] in asking]
-            taken = _stored_ids(connection, [one for one, _, _ in concerned])
+            claims = [claim for claim in claims if claim[2] in asking]
+            taken = _stored_ids(connection, [one for one, _, _ in claims]) if claims else set()
         now = self._now()
-        for one, fields, subject in concerned:
+        for one, fields, subject in claims:
             if _needs_ruling(one):
                 one.content["ruling"] = UNRESOLVED
             if (one.tenant, one.id) not in taken:

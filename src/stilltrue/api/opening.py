@@ -10,7 +10,7 @@ from sqlalchemy.exc import InvalidRequestError
 
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.infra import schema
-from stilltrue.infra.database import Database
+from stilltrue.infra.database import Database, NotADatabaseError
 from stilltrue.infra.engines import locate
 from stilltrue.infra.migrations import migrate
 from stilltrue.projections.base import Projection
@@ -44,12 +44,11 @@ def open_as_found(target: str | os.PathLike[str], *, create: bool = False, brief
             migrate(database, create=create, then=create_built_in)
     except (InvalidRequestError, ValueError):
         raise StilltrueError(f"{database.name} is damaged: the table that gives its format is malformed") from None
-    except StilltrueError as error:
-        if database.path and "not a database" in str(error):
-            from stilltrue.replay.offline import holds_export
+    except NotADatabaseError:
+        from stilltrue.replay.offline import holds_export
 
-            if holds_export(database.path):
-                return database.path
+        if database.path and holds_export(database.path):
+            return database.path
         raise
     return database
 

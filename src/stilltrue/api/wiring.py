@@ -153,9 +153,10 @@ def _resolver(parts: Parts) -> "Resolver":
 
 
 def _ingest(parts: Parts) -> "Ingest":
+    from stilltrue.consumers.erasure.unfit import UnfitEraser
     from stilltrue.consumers.ingest import Ingest
 
-    return Ingest(parts.writer, parts.screen, parts.resolver)
+    return Ingest(parts.writer, parts.screen, parts.resolver, UnfitEraser(parts.writer))
 
 
 def _consolidator(parts: Parts) -> "Consolidator":

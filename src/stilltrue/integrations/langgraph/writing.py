@@ -9,7 +9,7 @@ from typing import Any
 from langgraph.store.base import PutOp
 
 from stilltrue.api.wiring import Parts
-from stilltrue.consumers.admission import SECRET, Admitted, Refused
+from stilltrue.consumers.admission import SECRET, Admitted, Refused, admit
 from stilltrue.consumers.delivery import Delivery
 from stilltrue.domain.claims import Ruling
 from stilltrue.domain.errors import BadRecordError
@@ -130,8 +130,7 @@ class Writing:
     def _admit(self, fields: dict[str, Any] | None, problem: str | None = None) -> Admitted | Refused:
         body = fields and {**fields, "agent": self.agent, "source": self.source}
         tenant, grant = self.selection.tenant, self.selection.grant
-        [one] = self.parts.ingest.prepare([Delivery(body, NOTE, moment_of(self.now), tenant, problem, grant=grant)])
-        return one
+        return admit(Delivery(body, NOTE, moment_of(self.now), tenant, problem, grant=grant), self.parts.screen)
 
 
 def _check(op: PutOp) -> None:
