@@ -12,7 +12,7 @@ from base64 import b64decode
 from pathlib import Path
 from typing import Any
 
-from stilltrue.replay.tree import is_consistent, is_included
+from stilltrue.replay.proofs.tree import is_consistent, is_included
 
 
 def accepts(case: dict[str, Any]) -> bool:

@@ -21,7 +21,7 @@ from urllib.parse import urlsplit
 
 from benchmarks.workload import FACTS, records
 from stilltrue import Ledger
-from stilltrue.infra.database import Database
+from stilltrue.infra.db.database import Database
 from stilltrue.infra.deploy.postgres import Postgres
 
 RECORDS_PER_SUBJECT = 50

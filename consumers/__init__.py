@@ -1,1 +1,1 @@
-"""Everything that writes: the ingest path and the doors and jobs that feed it."""
+"""The ingest pipeline, and the readers of Kafka and of files that feed it."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from stilltrue.domain.dates import MONTH_NAMES
 from stilltrue.domain.instants import FOREVER, Instant
-from stilltrue.domain.readings import Value
+from stilltrue.domain.metric_values import Value
 
 MAX_UNITS = 4
 _SIGNS = {"usd": "$", "eur": "€", "gbp": "£", "jpy": "¥", "inr": "₹"}

@@ -8,7 +8,7 @@ import orjson
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.limits import canonical
 from stilltrue.domain.names import fingerprint, folded
-from stilltrue.domain.parsing import TYPE_PREFIX, record_type
+from stilltrue.domain.parser import TYPE_PREFIX, record_type
 
 
 def unwrap(event: dict[str, Any]) -> tuple[dict[str, Any], str | None] | None:

@@ -39,7 +39,7 @@ def fingerprint(*parts: str) -> str:
     return blake2b("\0".join(parts).encode(), digest_size=10).hexdigest()
 
 
-class Blinder:
+class KeyedHasher:
     """Hashes names under the ledger's key, so that events can refer to them and hold none."""
 
     def __init__(self, key: bytes) -> None:

@@ -7,8 +7,8 @@ from sqlalchemy import Column, Connection, Index, MetaData, Table
 from stilltrue.domain.events import Event
 from stilltrue.domain.events.removal import Removal
 from stilltrue.domain.events.review import Settled
-from stilltrue.infra.dialects import NAME, POSITION, among
-from stilltrue.infra.rows import insert_rows
+from stilltrue.infra.db.dialects import NAME, POSITION, among
+from stilltrue.infra.db.rows import insert_rows
 from stilltrue.projections.base import Projection, Tables
 
 _NAMES = ("scope", "subject", "attribute", "canonical")

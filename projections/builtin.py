@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from stilltrue.infra.schema import projections
+from stilltrue.infra.db.schema import projections
 from stilltrue.projections.aliases import Aliases
 from stilltrue.projections.base import Projection
 from stilltrue.projections.flags import Flags

@@ -6,9 +6,9 @@ from sqlalchemy import Column, Connection, Index, MetaData, Table, Text, select
 
 from stilltrue.domain.events import Event
 from stilltrue.domain.events.review import Cleared, Flagged, Settled
-from stilltrue.infra.dialects import INSTANT, NAME, POSITION, among
-from stilltrue.infra.rows import insert_rows
-from stilltrue.infra.statistics import TENANT
+from stilltrue.infra.db.dialects import INSTANT, NAME, POSITION, among
+from stilltrue.infra.db.rows import insert_rows
+from stilltrue.infra.db.statistics import TENANT
 from stilltrue.projections.base import Projection, Tables
 
 metadata = MetaData()

@@ -11,8 +11,8 @@ from stilltrue.domain.events.access import Covered, Granted, Revoked
 from stilltrue.domain.events.removal import Erased
 from stilltrue.domain.instants import Instant, moment_of
 from stilltrue.domain.keys import Key
-from stilltrue.infra.dialects import INSTANT, NAME, POSITION, among
-from stilltrue.infra.rows import insert_rows
+from stilltrue.infra.db.dialects import INSTANT, NAME, POSITION, among
+from stilltrue.infra.db.rows import insert_rows
 from stilltrue.projections.base import Projection, Tables
 
 metadata = MetaData()

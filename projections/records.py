@@ -10,9 +10,9 @@ from stilltrue.domain.claims import names_referred_to
 from stilltrue.domain.events import Event
 from stilltrue.domain.events.changes import Change, Rejected
 from stilltrue.domain.events.removal import Erased, Removal
-from stilltrue.infra.dialects import INSTANT, NAME, POSITION, among, only
-from stilltrue.infra.rows import execute_many, insert_rows
-from stilltrue.infra.statistics import TENANT
+from stilltrue.infra.db.dialects import INSTANT, NAME, POSITION, among, only
+from stilltrue.infra.db.rows import execute_many, insert_rows
+from stilltrue.infra.db.statistics import TENANT
 from stilltrue.projections.base import Projection, Tables
 
 metadata = MetaData()

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from sqlalchemy import BigInteger, Boolean, Column, Connection, MetaData, Table, Text, column, inspect, select, table
 
 from stilltrue.domain.events.removal import Erased, Removal
-from stilltrue.infra.dialects import NAME, among
-from stilltrue.infra.schema import projections
+from stilltrue.infra.db.dialects import NAME, among
+from stilltrue.infra.db.schema import projections
 from stilltrue.projections.base import Projection, Tables
 from stilltrue.projections.builtin import BUILT_IN
 

@@ -13,8 +13,8 @@ from stilltrue.domain.events.upkeep import Consolidated
 from stilltrue.domain.instants import Instant, shifted
 from stilltrue.domain.records import BOUNDARIES
 from stilltrue.domain.review import UNREAD
-from stilltrue.infra.dialects import INSTANT, NAME, POSITION, among
-from stilltrue.infra.rows import insert_rows
+from stilltrue.infra.db.dialects import INSTANT, NAME, POSITION, among
+from stilltrue.infra.db.rows import insert_rows
 from stilltrue.projections.base import Projection, Tables
 from stilltrue.projections.flags import flags
 from stilltrue.projections.records import records

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, Dialect
 
-from stilltrue.infra.dialects import json_sql, now_sql
+from stilltrue.infra.db.dialects import json_sql, now_sql
 
 
 def definitions(dialect: Dialect) -> dict[str, str]:

@@ -9,13 +9,13 @@ import random
 import numpy as np
 import torch
 
-from stilltrue.domain.ranking.document import Document
-from stilltrue.domain.ranking.index import Index
-from stilltrue.domain.ranking.rank import rank
-from stilltrue.domain.ranking.view import View
 from stilltrue.infra.models.assembly import SHIPPED
 from stilltrue.infra.models.embedder import Embedder
-from stilltrue.infra.models.loading import encoder
+from stilltrue.infra.models.loader import encoder
+from stilltrue.projections.search.ranking.document import Document
+from stilltrue.projections.search.ranking.index import Index
+from stilltrue.projections.search.ranking.rank import rank
+from stilltrue.projections.search.ranking.view import View
 from training import embedder, judge, tagger
 from training.examples import Corpus, corpus
 

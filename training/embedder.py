@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional
 
 from stilltrue.domain.extraction.wording import spelling
-from stilltrue.domain.ranking.terms import spelt_out
+from stilltrue.domain.terms import spelt_out
 from stilltrue.infra.models.bases import MINILM
 from training.corpus import History, Subject
 from training.examples import Corpus, chance, corpus, some, statements, vocabulary_of

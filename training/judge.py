@@ -12,8 +12,8 @@ from safetensors.torch import load_file
 from torch.nn import functional
 
 from stilltrue.domain.extraction.wording import spelling
-from stilltrue.domain.ranking.terms import spelt_out
 from stilltrue.domain.resolution.verdict import Odds
+from stilltrue.domain.terms import spelt_out
 from stilltrue.infra.models.bases import DEBERTA, Array
 from stilltrue.infra.models.embedder import Embedder
 from stilltrue.infra.models.judge import pair_tokens

@@ -10,10 +10,10 @@ from benchmarks.fuzz.inputs import Target
 from stilltrue import Ledger
 from stilltrue.api.proving import verify_proof
 from stilltrue.domain.errors import StilltrueError
-from stilltrue.infra.log.frontier import Frontier, leaf_hash
-from stilltrue.replay.anchors import Anchors, Trust, read_checkpoint
-from stilltrue.replay.importing import import_export, verify_export
-from stilltrue.replay.keys import Keys
+from stilltrue.infra.eventstore.frontier import Frontier, leaf_hash
+from stilltrue.replay.proofs.keys import Keys
+from stilltrue.replay.transfer.importer import import_export, verify_export
+from stilltrue.replay.verify.anchors import Anchors, Trust, read_checkpoint
 
 
 class Evidence(Target):
@@ -65,7 +65,7 @@ class Exports(Evidence):
             with suppress(StilltrueError):
                 report = verify_export(io.BytesIO(file), Anchors([self.last], self.trust))
                 assert not report.ok or report.root == self.last.root
-            with suppress(StilltrueError), self.ledger.parts.writer.rehearsal():
+            with suppress(StilltrueError), self.ledger.parts.writer.dry_run():
                 import_export(self.ledger.parts.database, io.BytesIO(file))
                 self.ledger.history()
                 self.ledger.status()

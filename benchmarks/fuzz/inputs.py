@@ -10,12 +10,12 @@ from types import SimpleNamespace
 from benchmarks import guard
 from benchmarks.fuzz import samples
 from stilltrue import Ledger
-from stilltrue.consumers.admission import admit
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats import FORMATS, read
 from stilltrue.consumers.formats.otlp import deliveries_from_otlp
 from stilltrue.consumers.kafka.messages import deliveries_from_message
 from stilltrue.consumers.kafka.outgoing import prepare
+from stilltrue.consumers.pipeline.delivery import Delivery
+from stilltrue.consumers.pipeline.validation import admit
 from stilltrue.domain.dates import parse_time
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.instants import instant
@@ -36,7 +36,7 @@ class Target:
     def store(self, deliveries: Iterable[Delivery]) -> None:
         """No delivery fails its batch, and what is stored can be read and replayed. The model is left out."""
         parts, batch = self.ledger.parts, list(deliveries)
-        with parts.writer.rehearsal():
+        with parts.writer.dry_run():
             assert len(parts.ingest.store([admit(one, parts.screen) for one in batch])) == len(batch)
             for tenant in {event.tenant for page in parts.log.pages() for event in page}:
                 self.ledger.history(tenant=tenant)

@@ -12,15 +12,15 @@ from kafka import KafkaAdminClient
 
 from benchmarks.soak.rig import new_topic, until
 from stilltrue import Ledger, Publisher
-from stilltrue.consumers.delivery import Advance, Delivery
-from stilltrue.consumers.erasure.unfit import UnfitEraser
-from stilltrue.consumers.ingest import Ingest
 from stilltrue.consumers.kafka.consumer import Consumer
 from stilltrue.consumers.kafka.subscription import Subscription
+from stilltrue.consumers.pipeline.delivery import Advance, Delivery
+from stilltrue.consumers.pipeline.ingest import Ingest
 from stilltrue.domain.records import Result
+from stilltrue.infra.db.offsets import StaleOffsetError
 from stilltrue.infra.deploy.broker import Broker
 from stilltrue.infra.kafka import KafkaSettings
-from stilltrue.infra.offsets import StaleOffsetError
+from stilltrue.services.erasure.unfit import UnfitEraser
 
 PARTITIONS = 4
 _WARM_UP = [{"scope": "org", "subject": "warm-up", "fact": fact} for fact in ("It is warm", "It is getting warmer")]
@@ -57,7 +57,7 @@ class Timed(Ingest):
             time.sleep(0.2)
             raise StaleOffsetError  # the consumer then reads the batch again, and stays in its group
         began, batch = time.monotonic(), self.prepare(deliveries)
-        with self.writer.journal(ticks=len(batch)):
+        with self.writer.unit_of_work(ticks=len(batch)):
             locked, results = time.monotonic(), self.store(batch, advances)
         self._batches.put((multiprocessing.current_process().pid, Batch(len(batch), began, locked, time.monotonic())))
         return results
@@ -104,7 +104,7 @@ def _members(admin: Any, group: str) -> int:
 
 def _member(bootstrap: str, topic: str, db: str, group: str, start: Any, stop: Any, batches: Any) -> None:
     with Ledger(db) as ledger:
-        with ledger.parts.writer.rehearsal():
+        with ledger.parts.writer.dry_run():
             ledger.ingest(_WARM_UP)
         consumer = Consumer(
             Timed(ledger, start, batches), KafkaSettings(bootstrap=bootstrap), Subscription([topic]), group=group

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from benchmarks import workload
 from stilltrue import Ledger
-from stilltrue.consumers.ingest import BATCH
+from stilltrue.consumers.pipeline.ingest import BATCH
 from stilltrue.domain.grants import Grant
 
 _PAGES = "SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class WHERE relnamespace = 'public'::regnamespace"

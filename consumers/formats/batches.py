@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 
-from stilltrue.consumers.delivery import Delivery
+from stilltrue.consumers.pipeline.delivery import Delivery
 
 LINGER = 0.1
 """How many seconds a delivery from a pipe waits for others."""

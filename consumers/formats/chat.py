@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 from typing import Any
 
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats.cursor import Cursor
 from stilltrue.consumers.formats.defaults import Defaults, derived_id, present
 from stilltrue.consumers.formats.json_file import MAX_BUNDLE, Item, items
 from stilltrue.consumers.formats.turns import NOT_A_TURN, role_of, text_of
+from stilltrue.consumers.pipeline.delivery import Delivery
 
 _OPENING = 50
 """How many messages name a conversation that has no id. Fewer would merge two that begin with the same greeting."""

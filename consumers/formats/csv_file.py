@@ -4,10 +4,10 @@ import csv
 from collections.abc import Iterator
 from itertools import groupby
 
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats.cursor import Cursor, is_utf8
 from stilltrue.consumers.formats.defaults import fold
 from stilltrue.consumers.formats.json_record import NOT_UTF8
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.limits import MAX_BYTES, TOO_BIG
 from stilltrue.domain.records import Record

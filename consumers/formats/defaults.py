@@ -10,7 +10,7 @@ from typing import Any
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.limits import canonical
 from stilltrue.domain.names import folded
-from stilltrue.domain.parsing import TYPE_PREFIX
+from stilltrue.domain.parser import TYPE_PREFIX
 from stilltrue.domain.records import MAX_NAME
 
 IMPORT_SCOPE = "client"

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import BinaryIO
 
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats.chat import read_chat
 from stilltrue.consumers.formats.csv_file import HEADER_WITHIN, SEPARATORS, header_in, read_csv
 from stilltrue.consumers.formats.cursor import Cursor, cursor_over, to_bytes
@@ -14,6 +13,7 @@ from stilltrue.consumers.formats.json_file import read_json
 from stilltrue.consumers.formats.mcp_memory import read_mcp_memory
 from stilltrue.consumers.formats.mem0 import read_mem0
 from stilltrue.consumers.formats.otlp import read_otlp
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.limits import MAX_BYTES, TOO_BIG
 

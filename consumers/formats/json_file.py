@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats import json_scan
 from stilltrue.consumers.formats.cursor import Cursor, to_bytes
 from stilltrue.consumers.formats.json_record import as_object, load_json
 from stilltrue.consumers.formats.json_scan import Piece
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.limits import MAX_BYTES, TOO_BIG
 

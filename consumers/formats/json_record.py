@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from stilltrue.consumers.delivery import Delivery
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.limits import MAX_BYTES, MAX_DEPTH, TOO_BIG
 

@@ -12,10 +12,10 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats.cursor import Cursor, is_utf8
 from stilltrue.consumers.formats.defaults import IMPORT_SCOPE, Defaults, present, with_derived_id
 from stilltrue.consumers.formats.json_record import NOT_UTF8
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.dates import parse_time
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.extraction.words import pattern, stems

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats.cursor import Cursor
 from stilltrue.consumers.formats.defaults import IMPORT_SCOPE, Defaults, present, with_derived_id
 from stilltrue.consumers.formats.json_file import MAX_BUNDLE, items
+from stilltrue.consumers.pipeline.delivery import Delivery
 
 _EXPECTED = "expected an entity with `name` and `observations`, or a relation with `from`, `to` and `relationType`"
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import Any
 
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats.cursor import Cursor
 from stilltrue.consumers.formats.defaults import IMPORT_SCOPE, Defaults, fold, present, with_derived_id
 from stilltrue.consumers.formats.json_file import items
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.records import KINDS, SCOPES
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats import spans
 from stilltrue.consumers.formats.cursor import Cursor, to_bytes
 from stilltrue.consumers.formats.defaults import IMPORT_SCOPE, Defaults, derived_id, present, with_derived_id
@@ -14,6 +13,7 @@ from stilltrue.consumers.formats.json_file import MAX_BUNDLE, items
 from stilltrue.consumers.formats.json_record import load_json
 from stilltrue.consumers.formats.spans import Span
 from stilltrue.consumers.formats.turns import role_of, text_of
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import BadRecordError
 
 DELETED = "Deleted from its memory store"

@@ -1,1 +1,1 @@
-"""Kafka as a door: messages in, with their offsets stored in the same transaction as their events."""
+"""The Kafka adapter: messages in, with their offsets stored in the same transaction as their events."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from kafka import KafkaAdminClient, TopicPartition, errors
 from kafka.admin import OffsetSpec
 
+from stilltrue.infra.db.offsets import Offset
 from stilltrue.infra.kafka import KafkaSettings, connect, explain
-from stilltrue.infra.offsets import Offset
 
 Partition = tuple[str, int]
 

@@ -15,8 +15,8 @@ from stilltrue.consumers.kafka.progress import Progress, Sink
 from stilltrue.consumers.kafka.subscription import Subscription
 from stilltrue.domain.errors import NotFoundError, StilltrueError, UnavailableError
 from stilltrue.domain.records import Result
+from stilltrue.infra.db.offsets import StaleOffsetError
 from stilltrue.infra.kafka import KafkaSettings, explain
-from stilltrue.infra.offsets import StaleOffsetError
 
 log = logging.getLogger(__name__)
 

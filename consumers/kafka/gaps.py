@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from stilltrue.consumers.kafka.cluster import Extent, Partition
 from stilltrue.domain.errors import StilltrueError
-from stilltrue.infra.offsets import Offset
+from stilltrue.infra.db.offsets import Offset
 
 
 @dataclass(frozen=True, slots=True)

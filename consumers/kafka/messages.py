@@ -4,8 +4,8 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats.json_record import delivery_from_json
+from stilltrue.consumers.pipeline.delivery import Delivery
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LAST_MILLISECOND = 253_402_300_799_999

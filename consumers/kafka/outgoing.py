@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from stilltrue.consumers.admission import SECRET, Admitted, Refused, admit, fresh_id
-from stilltrue.consumers.delivery import Delivery
+from stilltrue.consumers.pipeline.delivery import Delivery
+from stilltrue.consumers.pipeline.validation import SECRET, Admitted, Refused, admit, fresh_id
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.limits import canonical
 from stilltrue.domain.names import folded
@@ -38,7 +38,7 @@ def gives(record: dict[str, Any], field: str) -> bool:
 
 
 def prepare(delivery: Delivery, screen: Screen) -> Outgoing | Publication:
-    """The message to send, or why there is none. Fields go as given, so that other doors see the same record."""
+    """The message to send, or why there is none. Fields go as given, so that other adapters see the same record."""
     body = delivery.body or {}
     enveloped = "specversion" in body
     if body and not enveloped and not gives(body, "id"):

@@ -4,12 +4,12 @@ import logging
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
-from stilltrue.consumers.delivery import Advance, Delivery
 from stilltrue.consumers.kafka.cluster import Cluster, Extent, Partition
 from stilltrue.consumers.kafka.gaps import Gap, GapError, find_gaps
 from stilltrue.consumers.kafka.messages import coordinates
+from stilltrue.consumers.pipeline.delivery import Advance, Delivery
 from stilltrue.domain.records import Result
-from stilltrue.infra.offsets import Offset
+from stilltrue.infra.db.offsets import Offset
 
 log = logging.getLogger(__name__)
 

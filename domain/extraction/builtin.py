@@ -10,7 +10,7 @@ from stilltrue.domain.extraction.masking import own_words
 from stilltrue.domain.extraction.subjects import Cast, Place
 from stilltrue.domain.extraction.thread import Act, Extract, Standing, Turn
 from stilltrue.domain.extraction.wording import sentence, spelling
-from stilltrue.domain.ranking.terms import is_latin
+from stilltrue.domain.terms import is_latin
 
 _ACTS: dict[str, Act] = {"forget": "forget", "done": "end"}
 

@@ -1,6 +1,6 @@
 """What is checked by rule before the judge's word may close or merge a memory."""
 
-from stilltrue.domain.quantities.reading import read
+from stilltrue.domain.quantities.parser import read
 from stilltrue.domain.quantities.values import AMOUNTS
 from stilltrue.domain.resolution.verdict import Candidate
 

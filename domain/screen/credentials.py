@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from stilltrue.domain.screen import values
 from stilltrue.domain.screen.cards import ID_WORD
-from stilltrue.domain.screen.linking import Link, linked_rule
+from stilltrue.domain.screen.clauses import Link, linked_rule
 from stilltrue.domain.screen.rules import Rule, Span, any_of, around, compiled, has, is_all, shape, short_cue, whole
 
 _FUNCTION_WORD = any_of(r"""a an the and or not no in on at to of for by with from as is are was be same only very too

@@ -6,15 +6,15 @@ from typing import Any, Protocol, TypeVar, cast
 from stilltrue.domain.claims import Content, Entry, Fields, Header, Placement, Ruling, same_subject
 from stilltrue.domain.events import Event, changes, review
 from stilltrue.domain.instants import DAWN
-from stilltrue.domain.names import Blinder, plain
+from stilltrue.domain.names import KeyedHasher, plain
 from stilltrue.domain.policy import Policy
 from stilltrue.domain.quarantine import SECRET_ONCE_PLACED
 from stilltrue.domain.records import BOUNDARIES, Result
 from stilltrue.domain.screen import Screen
-from stilltrue.domain.timeline import vacating
-from stilltrue.domain.timeline.book import Book, Shelf
+from stilltrue.domain.timeline import slot_reset
 from stilltrue.domain.timeline.doubts import REASONS
 from stilltrue.domain.timeline.evolution import Evolution
+from stilltrue.domain.timeline.identity_map import IdentityMap, Repository
 from stilltrue.domain.timeline.slot import gist_of
 from stilltrue.domain.timeline.terms import Terms
 
@@ -29,7 +29,7 @@ _EVENTS: dict[str, type[changes.Change]] = {
 }
 
 
-class Journal(Protocol):
+class UnitOfWork(Protocol):
     """Where decided events go."""
 
     position: int
@@ -39,59 +39,61 @@ class Journal(Protocol):
 
 
 class Decider:
-    """Decides for one tenant. Each call leaves the book up to date and appends the difference as events."""
+    """Decides for one tenant. Each call leaves the identity map up to date and appends the difference as events."""
 
-    def __init__(self, tenant: str, shelf: Shelf, blinder: Blinder, policy: Policy, screen: Screen) -> None:
+    def __init__(
+        self, tenant: str, repository: Repository, hasher: KeyedHasher, policy: Policy, screen: Screen
+    ) -> None:
         self.tenant = tenant
-        self.book = Book(shelf)
-        self.terms = Terms(tenant, self.book, blinder, policy, screen)
+        self.identity_map = IdentityMap(repository)
+        self.terms = Terms(tenant, self.identity_map, hasher, policy, screen)
         self.secrets: list[str] = []
         """Records that were held because what they inherit makes them a secret. Whoever takes these erases them."""
         self._evolution = Evolution(self.terms)
 
-    def admit(self, journal: Journal, header: Header, content: Content) -> Result:
+    def admit(self, uow: UnitOfWork, header: Header, content: Content) -> Result:
         """Take in a record whose id is new."""
         entry = Entry(header, content, Placement(0, header.id))
-        self.book.file(entry)
+        self.identity_map.file(entry)
         if "ruling" in content:
             entry.header, entry.content = self._ruled(entry, content, content["ruling"])
-        self._decide(journal, entry, revised=True)
+        self._decide(uow, entry, revised=True)
         if entry.claim and (replaced := header.supersedes or (header.type == "superseded" and header.target)):
-            self._settle_doubts(journal, entry, replaced)
+            self._settle_doubts(uow, entry, replaced)
         result = result_of(entry)
-        if result.status == "waiting" and (target := self.book.get(header.target)) and entry.reaches(target):
+        if result.status == "waiting" and (target := self.identity_map.get(header.target)) and entry.reaches(target):
             result.reason = "its target is in quarantine" if target.header.held else "its target is not in effect"
         return result
 
-    def rule(self, journal: Journal, record_id: str, ruling: Ruling) -> Result:
+    def rule(self, uow: UnitOfWork, record_id: str, ruling: Ruling) -> Result:
         """Move a stored claim as a model or a person ruled."""
-        return self._amend(journal, record_id, lambda entry, content: self._ruled(entry, content, ruling))
+        return self._amend(uow, record_id, lambda entry, content: self._ruled(entry, content, ruling))
 
-    def amend(self, journal: Journal, record_id: str, fields: Fields | None = None, **header: Any) -> Result:
+    def amend(self, uow: UnitOfWork, record_id: str, fields: Fields | None = None, **header: Any) -> Result:
         """Change a stored record: release it, hold it, give it a link, or supply `fields` that it lacks."""
 
         def change(entry: Entry, content: Content) -> tuple[Header, Content]:
             return entry.header._replace(**header), {**content, "amended": fields} if fields else content
 
-        return self._amend(journal, record_id, change)
+        return self._amend(uow, record_id, change)
 
-    def reconsider(self, journal: Journal, ids: Iterable[str]) -> None:
+    def reconsider(self, uow: UnitOfWork, ids: Iterable[str]) -> None:
         """Bring up to date the flags on and around records that have lost their content."""
         ids = list(ids)
-        self.book.load(ids=ids, names=ids)
-        for entry in self.book.all(ids):
-            if entry.placement.flags or (entry.erased and self.book.referrers(entry.id)):
-                self._decide(journal, entry, revised=False)
+        self.identity_map.load(ids=ids, names=ids)
+        for entry in self.identity_map.all(ids):
+            if entry.placement.flags or (entry.erased and self.identity_map.referrers(entry.id)):
+                self._decide(uow, entry, revised=False)
 
-    def vacate(self, journal: Journal, own: Collection[str], shared: Collection[str]) -> None:
+    def vacate(self, uow: UnitOfWork, own: Collection[str], shared: Collection[str]) -> None:
         """After a subject's erasure: let its `own` slots begin afresh, and mend the `shared` ones that held copies."""
-        for slots, repair in ((own, vacating.empty), (shared, vacating.regroup)):
-            self.book.load(floors=dict.fromkeys(slots, DAWN))
+        for slots, repair in ((own, slot_reset.empty), (shared, slot_reset.regroup)):
+            self.identity_map.load(floors=dict.fromkeys(slots, DAWN))
             for key in sorted(slots):
-                repair(self.book, self.book.slot(key, DAWN))
-        self._record(journal, None)
+                repair(self.identity_map, self.identity_map.slot(key, DAWN))
+        self._record(uow, None)
 
-    def _settle_doubts(self, journal: Journal, entry: Entry, replaced: str) -> None:
+    def _settle_doubts(self, uow: UnitOfWork, entry: Entry, replaced: str) -> None:
         """A doubted fact that is said again with a link did replace the other, and the two sayings are one memory."""
         ruling = Ruling(outcome="restate", by="its link", target=entry.id)
 
@@ -99,25 +101,25 @@ class Decider:
             header, ruled = self._ruled(doubted, content, ruling)
             return header._replace(supersedes=replaced), ruled
 
-        for other in self.book.referrers(replaced):
+        for other in self.identity_map.referrers(replaced):
             if other.header.doubts == replaced and other.claim and _said_alike(entry, other) and entry.reaches(other):
-                self._amend(journal, other.id, join)
+                self._amend(uow, other.id, join)
 
     def _amend(
-        self, journal: Journal, record_id: str, change: Callable[[Entry, Content], tuple[Header, Content]]
+        self, uow: UnitOfWork, record_id: str, change: Callable[[Entry, Content], tuple[Header, Content]]
     ) -> Result:
-        entry = self.book.get(record_id)
+        entry = self.identity_map.get(record_id)
         if entry is None or entry.content is None:
             return Result(record_id, "rejected", "no stored record has this id")
         self._evolution.detach(entry)
         entry.header, entry.content = change(entry, entry.content)
-        self._decide(journal, entry, revised=True)
+        self._decide(uow, entry, revised=True)
         return result_of(entry)
 
     def _ruled(self, entry: Entry, content: Content, ruling: Ruling) -> tuple[Header, Content]:
         """Spell a ruling out in the target's terms, so that it holds even when the target is gone."""
         header, outcome = entry.header if entry.header.held else entry.header._replace(doubts=None), ruling["outcome"]
-        target = self.book.get(ruling.get("target"))
+        target = self.identity_map.get(ruling.get("target"))
         if target and target is not entry and target.claim and (fields := target.fields) and entry.reaches(target):
             ruling = ruling.copy()
             if outcome == "doubt":
@@ -132,7 +134,7 @@ class Decider:
                     ruling["gist"] = gist_of(target, target.claim)
                 elif outcome == "update" and target.claim.many:
                     header = header._replace(supersedes=target.id)
-                source = self.book.get(header.target) if header.type == "promoted" else None
+                source = self.identity_map.get(header.target) if header.type == "promoted" else None
                 if source and not header.supersedes and same_subject(source, target):
                     # It leaves its source's slot, where it would have superseded it.
                     header = header._replace(supersedes=header.target)
@@ -140,13 +142,13 @@ class Decider:
             ruling = Ruling(outcome="unresolved", by=ruling["by"])
         return header, cast("Content", {**content, "ruling": ruling})
 
-    def _decide(self, journal: Journal, entry: Entry, *, revised: bool) -> None:
+    def _decide(self, uow: UnitOfWork, entry: Entry, *, revised: bool) -> None:
         self._evolution.run(entry, revised=revised)
-        self._record(journal, entry)
+        self._record(uow, entry)
 
-    def _record(self, journal: Journal, cause: Entry | None) -> None:
-        moved, entries = self.book.moved, self._evolution.revised
-        self.book.moved, self._evolution.revised = {}, {}
+    def _record(self, uow: UnitOfWork, cause: Entry | None) -> None:
+        moved, entries = self.identity_map.moved, self._evolution.revised
+        self.identity_map.moved, self._evolution.revised = {}, {}
         others = [e.placement for e, was in moved.items() if e not in entries and e.placement != was]
         successors = {e.placement.successor for e, was in moved.items() if e.placement.successor != was.successor}
         for one in entries:
@@ -158,8 +160,8 @@ class Decider:
             if one.header.held == SECRET_ONCE_PLACED:
                 self.secrets.append(one.id)
             replaces = one.placement.position or None
-            one.placement = Placement(journal.position + 1, *one.placement[1:])
-            journal.append(
+            one.placement = Placement(uow.position + 1, *one.placement[1:])
+            uow.append(
                 _event_type(one, cause or one, successors),
                 self.tenant,
                 record=one.header,
@@ -170,11 +172,11 @@ class Decider:
             )
             others = []
         if others:
-            journal.append(changes.Realigned, self.tenant, placements=tuple(others))
+            uow.append(changes.Realigned, self.tenant, placements=tuple(others))
         if any(e.placement.flags != was.flags for e, was in moved.items()):
-            self._announce(journal, moved)
+            self._announce(uow, moved)
 
-    def _announce(self, journal: Journal, moved: dict[Entry, Placement]) -> None:
+    def _announce(self, uow: UnitOfWork, moved: dict[Entry, Placement]) -> None:
         raised: dict[tuple[str, str], list[str]] = {}
         cleared: dict[str, list[str]] = {}
         for entry, was in moved.items():
@@ -185,9 +187,9 @@ class Decider:
                 if flag not in entry.placement.flags:
                     cleared.setdefault(flag.item, []).append(entry.id)
         for item, ids in cleared.items():
-            journal.append(review.Cleared, self.tenant, item=item, ids=sorted(ids))
+            uow.append(review.Cleared, self.tenant, item=item, ids=sorted(ids))
         for (reason, item), ids in raised.items():
-            journal.append(review.Flagged, self.tenant, item=item, reason=reason, ids=sorted(ids))
+            uow.append(review.Flagged, self.tenant, item=item, reason=reason, ids=sorted(ids))
 
 
 def result_of(entry: Entry) -> Result:

@@ -1,7 +1,7 @@
 """The review items that follow from how records refer to one another."""
 
 from stilltrue.domain.claims import Entry
-from stilltrue.domain.timeline.book import Book
+from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.domain.timeline.lineup import item_id
 from stilltrue.domain.timeline.links import Links, said
 from stilltrue.domain.timeline.slot import standing
@@ -15,7 +15,7 @@ REASONS = {
 }
 
 
-def flag_doubts(book: Book, links: Links, entry: Entry) -> bool:
+def flag_doubts(identity_map: IdentityMap, links: Links, entry: Entry) -> bool:
     """Bring the entry's flags up to date. Says whether any changed, since its neighbours' then may."""
     served = entry.claim is not None and entry.content is not None and standing(entry)
     unsound, doubted, fallen = [], [], []
@@ -25,15 +25,18 @@ def flag_doubts(book: Book, links: Links, entry: Entry) -> bool:
             for link in links.touching(entry)
             if not links.is_sound(link)
         ]
-        others = [book.get(entry.header.doubts), *(e for e in book.referrers(entry.id) if e.header.doubts == entry.id)]
+        others = [
+            identity_map.get(entry.header.doubts),
+            *(e for e in identity_map.referrers(entry.id) if e.header.doubts == entry.id),
+        ]
         doubted = [item_id("doubt", *sorted((entry.id, other.id))) for other in others if other and _open(entry, other)]
-        sources = book.all(entry.claim.derived_from) if entry.claim else []
+        sources = identity_map.all(entry.claim.derived_from) if entry.claim else []
         if any(_has_fallen(links, source, entry) for source in sources):
             fallen = [item_id("source", entry.id)]
     changes = [
-        book.flag(entry, "link", unsound),
-        book.flag(entry, "doubt", doubted),
-        book.flag(entry, "source", fallen),
+        identity_map.flag(entry, "link", unsound),
+        identity_map.flag(entry, "doubt", doubted),
+        identity_map.flag(entry, "source", fallen),
     ]
     return any(changes)
 

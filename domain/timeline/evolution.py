@@ -6,13 +6,13 @@ from typing import cast
 from stilltrue.domain.claims import Claim, Content, Entry, Header, named_by, tasks_of
 from stilltrue.domain.quarantine import NO_BOUNDARY, PRECEDENT
 from stilltrue.domain.records import BOUNDARIES
-from stilltrue.domain.timeline.book import Book
 from stilltrue.domain.timeline.doubts import flag_doubts
+from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.domain.timeline.lineup import item_id, line_up, place_run, unplaced
 from stilltrue.domain.timeline.links import Links, builds_on, circle_of, forebears, said, supersessions_of
+from stilltrue.domain.timeline.retractions import aim, rank_of, unsettled_by
 from stilltrue.domain.timeline.runs import claim_of
 from stilltrue.domain.timeline.slot import BY_KEY, PERMANENT, Slot
-from stilltrue.domain.timeline.strikes import aim, rank_of, unsettled_by
 from stilltrue.domain.timeline.terms import Stated, Terms, replaces_anything
 
 # Records that inherit from one another in a circle could keep changing each other. Past this many visits, one stays.
@@ -24,8 +24,8 @@ class Evolution:
 
     def __init__(self, terms: Terms) -> None:
         self._terms = terms
-        self._book: Book = terms.book
-        self._links = Links(self._book)
+        self._identity_map: IdentityMap = terms.identity_map
+        self._links = Links(self._identity_map)
         self._to_state: dict[Entry, None] = {}
         self._to_correct: dict[Entry, None] = {}
         self._to_link: dict[Entry, None] = {}
@@ -38,7 +38,7 @@ class Evolution:
         if revised:
             self.revised[entry] = None
         if entry.header.target:
-            circle = circle_of(self._book, entry)
+            circle = circle_of(self._identity_map, entry)
             self._to_correct.update((one, None) for one in circle if one.header.type == "corrected")
         self._state(entry, forced=True)
         visits: Counter[tuple[int, Entry]] = Counter()
@@ -59,13 +59,13 @@ class Evolution:
     def _regrouped(self, seen: dict[Entry, str | None]) -> dict[Entry, None]:
         """Queue the supersessions of timed claims that joined or left a permanent one, whose kind they inherit."""
         self._mixed = False
-        for entry, was in list(self._book.moved.items()):
+        for entry, was in list(self._identity_map.moved.items()):
             if not entry.lined or entry.lane is None or seen.get(entry, was.memory) == entry.placement.memory:
                 continue
             seen[entry], slot = entry.placement.memory, self._slot_of(entry)
             if slot.is_mixed():
                 for timed in [e for e in slot.facts[entry.gist] if e.lane] if entry.lane == PERMANENT else [entry]:
-                    self._to_state.update(dict.fromkeys(supersessions_of(self._book, timed)))
+                    self._to_state.update(dict.fromkeys(supersessions_of(self._identity_map, timed)))
         return self._to_state
 
     def detach(self, entry: Entry) -> None:
@@ -108,7 +108,7 @@ class Evolution:
 
     def _target(self, entry: Entry) -> Entry | None:
         """The target, once it has arrived and taken effect."""
-        target = self._book.get(entry.header.target)
+        target = self._identity_map.get(entry.header.target)
         if target is None:
             return None
         if not (target.claim or target.placement.struck):
@@ -117,21 +117,23 @@ class Evolution:
 
     def _moved_to(self, change: Entry, target: Entry) -> Entry:
         """Where a correction had put the target under another subject, a later supersession belongs there too."""
-        heirs = [heir for heir in Links(self._book, said(change)).heirs(target) if heir.claim]
-        if not any(claim_of(heir).moved for heir in heirs) or any(change in forebears(self._book, h) for h in heirs):
+        heirs = [heir for heir in Links(self._identity_map, said(change)).heirs(target) if heir.claim]
+        if not any(claim_of(heir).moved for heir in heirs) or any(
+            change in forebears(self._identity_map, h) for h in heirs
+        ):
             return target
         return heirs[-1] if heirs[-1].content and change.reaches(heirs[-1]) else target
 
     def _correct(self, entry: Entry) -> None:
-        book, header, content, before = self._book, entry.header, entry.content, entry.placement
+        identity_map, header, content, before = self._identity_map, entry.header, entry.content, entry.placement
         # One that was erased while it waited never takes effect: what it would have said is unknown.
         # Nor does one whose target comes from it, since each would have to be said before the other.
-        void = header.held or (header.waiting and content is None) or circle_of(book, entry)
+        void = header.held or (header.waiting and content is None) or circle_of(identity_map, entry)
         target = None if void else self._target(entry)
         if target and target.claim is None and target.content is None and target.id in before.struck:
             return
-        rank = rank_of(book, entry) if target else None
-        book.place(entry, before._replace(rank=rank))
+        rank = rank_of(identity_map, entry) if target else None
+        identity_map.place(entry, before._replace(rank=rank))
         aimed = aim(self._terms, entry, target) if target else None
         victims, run = aimed or ([], None)
         stated = None
@@ -142,15 +144,17 @@ class Evolution:
         if run and stated and content and (held := self._terms.objection(entry, stated, run.members[0])):
             header, victims, run, stated = header._replace(held=held), [], None, None
         struck = tuple(victim.id for victim in victims)
-        book.place(entry, entry.placement._replace(struck=struck, rank=rank if run else None))
-        spared = [e for e in book.all(before.struck) if e.placement.struck_by == entry.id and e.id not in struck]
+        identity_map.place(entry, entry.placement._replace(struck=struck, rank=rank if run else None))
+        spared = [
+            e for e in identity_map.all(before.struck) if e.placement.struck_by == entry.id and e.id not in struck
+        ]
         if set(self._links.heirs(entry)).intersection(victims):
             # The order of saying has changed, and this one now comes after a correction that had struck it.
             spared.append(entry)
         self._strike(spared, None, entry)
         self._strike([e for e in victims if e.placement.struck_by != entry.id], entry.id, entry)
         if run and victims is run.members:
-            place_run(book, run, struck_by=entry.id)
+            place_run(identity_map, run, struck_by=entry.id)
             slot = self._slot_of(victims[0])
             slot.struck[entry.id] = victims[0]
             self._mixed |= slot.is_mixed()
@@ -158,7 +162,7 @@ class Evolution:
         changed = (entry.placement.struck, entry.placement.rank) != (before.struck, before.rank)
         if self._adopt(entry, header, content, stated, forced=changed):
             for other in [*victims, *spared, entry]:
-                self._to_correct.update(dict.fromkeys(book.all([s for s in [other.placement.struck_by] if s])))
+                self._to_correct.update(dict.fromkeys(identity_map.all([s for s in [other.placement.struck_by] if s])))
                 self._relink(other)
             self._to_correct.pop(entry, None)
         elif stated is None and (later := self._links.striker(entry)):
@@ -171,9 +175,9 @@ class Evolution:
             if entry.claim:
                 self._slot_of(entry)
                 slots.setdefault(entry.claim.slot, []).append(entry)
-            if later := self._book.get(entry.placement.struck_by):
+            if later := self._identity_map.get(entry.placement.struck_by):
                 self._to_correct[later] = None
-            self._book.place(entry, entry.placement._replace(struck_by=by))
+            self._identity_map.place(entry, entry.placement._replace(struck_by=by))
             self._flag_quarantine(entry)
             self._wake(entry)
             self._relink(entry)
@@ -193,7 +197,7 @@ class Evolution:
 
     def _put(self, entry: Entry, header: Header, claim: Claim | None, content: Content | None, *, forced: bool) -> bool:
         """Give the entry new terms, and queue all that depends on them."""
-        book = self._book
+        identity_map = self._identity_map
         if (header, claim, content) != (entry.header, entry.claim, entry.content):
             self.revised[entry] = None
         elif not forced:
@@ -202,54 +206,54 @@ class Evolution:
             self._relink(entry)
             self._take_out(entry)
         entry.header, entry.claim, entry.content = header, claim, content
-        book.file(entry)
+        identity_map.file(entry)
         if header.held or entry.placement.flags:
             self._flag_quarantine(entry)
         if claim:
             self._put_in(entry, claim)
-        if correction := book.get(entry.placement.struck_by):
+        if correction := identity_map.get(entry.placement.struck_by):
             self._to_correct[correction] = None
         if self._wake(entry) or any(named_by(header)) or (claim and claim.derived_from):
             self._relink(entry)
         if header.ends:
-            self._to_state.update(dict.fromkeys(book.referrers(tasks_of(header.ends))))
+            self._to_state.update(dict.fromkeys(identity_map.referrers(tasks_of(header.ends))))
         return True
 
     def _flag_quarantine(self, entry: Entry) -> None:
         asks = entry.header.held and entry.content and not entry.placement.struck_by
-        self._book.flag(entry, "quarantine", [item_id("quarantine", entry.id)] if asks else [])
+        self._identity_map.flag(entry, "quarantine", [item_id("quarantine", entry.id)] if asks else [])
 
     def _take_out(self, entry: Entry) -> None:
         slot = self._slot_of(entry)
         slot.remove(entry)
-        self._book.place(entry, unplaced(entry.placement))
+        self._identity_map.place(entry, unplaced(entry.placement))
         self._line_up(slot, [entry])
 
     def _put_in(self, entry: Entry, claim: Claim) -> None:
-        slot = self._book.slot(claim.slot, claim.valid_from)
+        slot = self._identity_map.slot(claim.slot, claim.valid_from)
         if not entry.lined:
             slot.add(entry, claim)
         self._line_up(slot, [entry], fresh=True)
 
     def _line_up(self, slot: Slot, changed: list[Entry], *, fresh: bool = False) -> None:
-        line_up(self._book, slot, changed, fresh=fresh)
+        line_up(self._identity_map, slot, changed, fresh=fresh)
         self._mixed |= slot.is_mixed()
         if slot.struck:
             for entry in changed:
-                self._to_correct.update(dict.fromkeys(unsettled_by(self._book, slot, entry)))
+                self._to_correct.update(dict.fromkeys(unsettled_by(self._identity_map, slot, entry)))
 
     def _slot_of(self, entry: Entry) -> Slot:
         claim = claim_of(entry)
-        return self._book.slot(claim.slot, claim.valid_from)
+        return self._identity_map.slot(claim.slot, claim.valid_from)
 
     def _wake(self, entry: Entry) -> bool:
         """Queue the changes that target this entry. Says whether anything refers to it."""
-        referrers = self._book.referrers(entry.id)
+        referrers = self._identity_map.referrers(entry.id)
         changes = [other for other in referrers if other.header.target == entry.id]
         self._to_state.update(dict.fromkeys(changes))
         for struck in self._links.lineage(entry, across_moves=True)[1:] if entry.placement.struck else ():
-            self._to_state.update(dict.fromkeys(supersessions_of(self._book, struck)))
-        if changes and (entry.placement.rank or builds_on(self._book, entry)):
+            self._to_state.update(dict.fromkeys(supersessions_of(self._identity_map, struck)))
+        if changes and (entry.placement.rank or builds_on(self._identity_map, entry)):
             self._follow(changes)
         return bool(referrers)
 
@@ -260,21 +264,21 @@ class Evolution:
             if one.header.type == "corrected":
                 self._to_correct[one] = None
                 continue
-            if striker := self._book.get(one.placement.struck_by):
+            if striker := self._identity_map.get(one.placement.struck_by):
                 self._to_correct[striker] = None
-            heirs = [heir for heir in self._book.changes_to(one.id) if heir not in seen]
+            heirs = [heir for heir in self._identity_map.changes_to(one.id) if heir not in seen]
             seen.update(heirs)
             changes += heirs
 
     def _relink(self, entry: Entry) -> None:
         """Queue the entry and everything that is one link, expiry, doubt or derivation away from it."""
-        book, near = self._book, {entry: None}
+        identity_map, near = self._identity_map, {entry: None}
         # What it took the place of is settled, and only passes its ties on. Queuing that too would make each
         # further correction of a memory redo all the earlier ones.
         for one in self._links.lineage(entry, across_moves=True):
             named = [name for name in named_by(one.header) if name and name not in one.placement.struck]
-            tied = [other for other in book.referrers(one.id) if one.id not in other.placement.struck]
-            near.update(dict.fromkeys([*book.all(named), *tied]))
+            tied = [other for other in identity_map.referrers(one.id) if one.id not in other.placement.struck]
+            near.update(dict.fromkeys([*identity_map.all(named), *tied]))
         for one in near:
             self._to_link.update(dict.fromkeys([one, *self._links.heirs(one)]))
 
@@ -285,13 +289,13 @@ class Evolution:
             slot = self._slot_of(entry)
             if changed:
                 self._take_out(entry)
-                self._book.place(entry, entry.placement._replace(cut=cut))
+                self._identity_map.place(entry, entry.placement._replace(cut=cut))
                 self._put_in(entry, entry.claim)
-                if correction := self._book.get(entry.placement.struck_by):
+                if correction := self._identity_map.get(entry.placement.struck_by):
                     self._to_correct[correction] = None
             elif slot.struck:
-                self._to_correct.update(dict.fromkeys(unsettled_by(self._book, slot, entry)))
+                self._to_correct.update(dict.fromkeys(unsettled_by(self._identity_map, slot, entry)))
         elif changed:
-            self._book.place(entry, entry.placement._replace(cut=cut))
-        if flag_doubts(self._book, self._links, entry):
+            self._identity_map.place(entry, entry.placement._replace(cut=cut))
+        if flag_doubts(self._identity_map, self._links, entry):
             self._relink(entry)

@@ -7,7 +7,7 @@ from typing import Any
 from stilltrue.domain.claims import Entry, Placement
 from stilltrue.domain.instants import FOREVER
 from stilltrue.domain.names import fingerprint
-from stilltrue.domain.timeline.book import Book
+from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.domain.timeline.runs import Run, claim_of, runs
 from stilltrue.domain.timeline.slot import BY_GROUP, BY_KEY, FACES, LANES, PERMANENT, Slot, standing
 
@@ -17,29 +17,29 @@ def item_id(*parts: str) -> str:
     return "r" + fingerprint(*parts)[:11]
 
 
-def line_up(book: Book, slot: Slot, changed: Sequence[Entry], *, fresh: bool = False) -> None:
+def line_up(identity_map: IdentityMap, slot: Slot, changed: Sequence[Entry], *, fresh: bool = False) -> None:
     """Place all that `changed` can affect. They are in order; `fresh` says that the only one was just added."""
     spans: dict[str, tuple[Any, Any]] = {}
     for entry in changed:
         gists = [entry.gist] if entry.lane is None else [entry.gist, *(other.gist for other in slot.before(entry))]
         for gist in gists:
             spans[gist] = (spans[gist][0] if gist in spans else entry.group, entry.group)
-    if fresh and (_join_open_memory(book, slot, changed[0]) or _prolong(book, slot, changed[0])):
+    if fresh and (_join_open_memory(identity_map, slot, changed[0]) or _prolong(identity_map, slot, changed[0])):
         del spans[changed[0].gist]
     for gist, (first, last) in spans.items():
         claims = slot.facts[gist]
         following = map(claims.__getitem__, range(_memory_before(claims, first), len(claims)))
         for run in runs(slot, following, standing):
-            place_run(book, run)
+            place_run(identity_map, run)
             # From a claim that began a memory before and still does, nothing can differ.
             if run.following and run.following.group > last and run.following.placement.memory == run.following.id:
                 break
     for entry in changed:
         if entry.lane is not None and not entry.group[-1]:
-            _flag_ties(book, slot, entry, fresh)
+            _flag_ties(identity_map, slot, entry, fresh)
 
 
-def place_run(book: Book, run: Run, struck_by: str | None = None) -> None:
+def place_run(identity_map: IdentityMap, run: Run, struck_by: str | None = None) -> None:
     head = run.members[0]
     claim, old = claim_of(head), head.placement
     until, ending, successor = run.close()
@@ -48,12 +48,12 @@ def place_run(book: Book, run: Run, struck_by: str | None = None) -> None:
     reach = run.reach() if until and run.reach() > until else None
     restated = len(run.members) > 1
     dates = (claim.valid_from, until, ending, successor, restated, reach)
-    book.place(head, Placement(old.position, head.id, head.id, claim.slot, run.kind, *dates, *old[11:]))
+    identity_map.place(head, Placement(old.position, head.id, head.id, claim.slot, run.kind, *dates, *old[11:]))
     if claim.story:
         wanted = head.content is not None and ending not in ("superseded", "corrected") and not run.cut
-        book.flag(head, "story", [item_id("story", head.id)] if wanted else [])
+        identity_map.flag(head, "story", [item_id("story", head.id)] if wanted else [])
     for member in run.members[1:]:
-        _join(book, member, head.id)
+        _join(identity_map, member, head.id)
 
 
 def unplaced(placement: Placement, memory: str | None = None) -> Placement:
@@ -62,9 +62,9 @@ def unplaced(placement: Placement, memory: str | None = None) -> Placement:
     return Placement(placement.position, placement.id, memory, *Placement(0, "")[3:11], *placement[11:-1], flags)
 
 
-def _join(book: Book, entry: Entry, memory: str) -> None:
+def _join(identity_map: IdentityMap, entry: Entry, memory: str) -> None:
     if entry.placement.memory != memory:
-        book.place(entry, unplaced(entry.placement, memory))
+        identity_map.place(entry, unplaced(entry.placement, memory))
 
 
 def _memory_before(claims: list[Entry], group: tuple[Any, ...]) -> int:
@@ -79,7 +79,7 @@ def _memory_before(claims: list[Entry], group: tuple[Any, ...]) -> int:
     return start
 
 
-def _join_open_memory(book: Book, slot: Slot, entry: Entry) -> bool:
+def _join_open_memory(identity_map: IdentityMap, slot: Slot, entry: Entry) -> bool:
     """An open-ended claim after another like it changes no date, so a fact said thousands of times stays cheap."""
     claims = slot.facts[entry.gist]
     index = bisect_left(claims, entry.key, key=BY_KEY) if len(claims) > 1 else 0
@@ -88,15 +88,15 @@ def _join_open_memory(book: Book, slot: Slot, entry: Entry) -> bool:
     previous = claims[index - 1]
     if not all(e.lane == PERMANENT and standing(e) and not claim_of(e).valid_until for e in (previous, entry)):
         return False
-    head = book.get(previous.placement.memory)
+    head = identity_map.get(previous.placement.memory)
     if head is None or (head.placement.valid_until or FOREVER) <= claim_of(entry).valid_from:
         return False
-    book.place(head, head.placement._replace(restated=True))
-    _join(book, entry, head.id)
+    identity_map.place(head, head.placement._replace(restated=True))
+    _join(identity_map, entry, head.id)
     return True
 
 
-def _prolong(book: Book, slot: Slot, entry: Entry) -> bool:
+def _prolong(identity_map: IdentityMap, slot: Slot, entry: Entry) -> bool:
     """Likewise for a timed claim that comes last in its slot: it only moves its memory's end."""
     claims, claim = slot.facts[entry.gist], claim_of(entry)
     if entry.lane in (None, PERMANENT) or len(claims) < 2 or claims[-1] is not entry:
@@ -105,17 +105,17 @@ def _prolong(book: Book, slot: Slot, entry: Entry) -> bool:
         return False
     if any(lane and lane[-1] is not entry and lane[-1].group >= entry.group for lane in slot.lanes):
         return False
-    head = book.get(claims[-2].placement.memory)
+    head = identity_map.get(claims[-2].placement.memory)
     if head is None or head.placement.ending != "expired" or LANES.get(head.placement.kind or "") != entry.lane:
         return False
     if (head.placement.valid_until or FOREVER) < claim.valid_from or any(one.placement.cut for one in claims):
         return False
-    book.place(head, head.placement._replace(valid_until=claim.valid_until, restated=True))
-    _join(book, entry, head.id)
+    identity_map.place(head, head.placement._replace(valid_until=claim.valid_until, restated=True))
+    _join(identity_map, entry, head.id)
     return True
 
 
-def _flag_ties(book: Book, slot: Slot, entry: Entry, fresh: bool) -> None:
+def _flag_ties(identity_map: IdentityMap, slot: Slot, entry: Entry, fresh: bool) -> None:
     others = list(slot.alongside(entry))
     if not others and not entry.placement.flags:
         return
@@ -128,7 +128,7 @@ def _flag_ties(book: Book, slot: Slot, entry: Entry, fresh: bool) -> None:
             and _contends(one)
             and any(_contends(other) and other.gist != one.gist for other in slot.alongside(one, FACES[one.lane]))
         )
-        book.flag(one, "tie", [item_id("tie", claim_of(one).slot, valid_from, time)] if tied else [])
+        identity_map.flag(one, "tie", [item_id("tie", claim_of(one).slot, valid_from, time)] if tied else [])
 
 
 def _contends(entry: Entry) -> bool:

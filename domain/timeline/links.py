@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from stilltrue.domain.claims import Cut, Entry
 from stilltrue.domain.instants import FOREVER
-from stilltrue.domain.timeline.book import Book
+from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.domain.timeline.runs import claim_of
 
 _NOW = (FOREVER + "!",)
@@ -24,42 +24,42 @@ def said(entry: Entry) -> tuple[Any, ...]:
     return (*rank, header.arrival, 1, header.id)
 
 
-def forebears(book: Book, entry: Entry) -> Iterator[Entry]:
+def forebears(identity_map: IdentityMap, entry: Entry) -> Iterator[Entry]:
     """The record's target, that target's target, and so on."""
     seen = {entry}
-    while (target := book.get(entry.header.target)) and target not in seen:
+    while (target := identity_map.get(entry.header.target)) and target not in seen:
         seen.add(entry := target)
         yield target
 
 
-def builds_on(book: Book, entry: Entry) -> Entry | None:
+def builds_on(identity_map: IdentityMap, entry: Entry) -> Entry | None:
     """The nearest correction that the record descends from."""
-    return next((one for one in forebears(book, entry) if one.placement.rank), None)
+    return next((one for one in forebears(identity_map, entry) if one.placement.rank), None)
 
 
-def supersessions_of(book: Book, entry: Entry) -> list[Entry]:
-    return [change for change in book.changes_to(entry.id) if change.header.type == "superseded"]
+def supersessions_of(identity_map: IdentityMap, entry: Entry) -> list[Entry]:
+    return [change for change in identity_map.changes_to(entry.id) if change.header.type == "superseded"]
 
 
-def circle_of(book: Book, entry: Entry) -> list[Entry]:
+def circle_of(identity_map: IdentityMap, entry: Entry) -> list[Entry]:
     """The records whose targets lead from this one back to it. Walks both ways, to stop with the shorter side."""
     above, below = [entry], [entry]
     for one in below:
-        target = book.get(above[-1].header.target)
+        target = identity_map.get(above[-1].header.target)
         if target is None:
             break
         if target is entry:
             return above
         above.append(target)
-        below += book.changes_to(one.id)
+        below += identity_map.changes_to(one.id)
     return []
 
 
 class Links:
     """The links in force: now or, given a correction's place in the order of saying, just before it."""
 
-    def __init__(self, book: Book, horizon: tuple[Any, ...] = _NOW) -> None:
-        self._book = book
+    def __init__(self, identity_map: IdentityMap, horizon: tuple[Any, ...] = _NOW) -> None:
+        self._identity_map = identity_map
         self._horizon = horizon
 
     def heard(self, entry: Entry) -> bool:
@@ -70,11 +70,11 @@ class Links:
         """Whether every correction that the entry comes from has been said."""
         if self._horizon == _NOW:
             return True
-        correction = entry if entry.placement.rank else builds_on(self._book, entry)
+        correction = entry if entry.placement.rank else builds_on(self._identity_map, entry)
         return correction is None or said(correction) < self._horizon
 
     def striker(self, entry: Entry) -> Entry | None:
-        correction = self._book.get(entry.placement.struck_by)
+        correction = self._identity_map.get(entry.placement.struck_by)
         return correction if correction and said(correction) < self._horizon else None
 
     def heirs(self, entry: Entry) -> Iterator[Entry]:
@@ -93,7 +93,7 @@ class Links:
             return []
         links = []
         for earlier in self.lineage(entry, across_moves=False):
-            for owner in [earlier, *self._book.referrers(earlier.id)]:
+            for owner in [earlier, *self._identity_map.referrers(earlier.id)]:
                 for stated in self.stated_by(owner):
                     old, new = self.heir(stated.old), self.heir(stated.new)
                     if old and new and entry in (old, new) and (old is not new or stated.old is stated.new):
@@ -110,13 +110,18 @@ class Links:
             return
         if not self.heard(owner):
             return
-        target = self._book.get(header.target) if header.type in ("superseded", "promoted") else None
+        target = self._identity_map.get(header.target) if header.type in ("superseded", "promoted") else None
         if header.type == "promoted" and target and target.claim and target.claim.slot != owner.claim.slot:
             target = None
-        for old in (target, self._book.get(header.supersedes)):
+        for old in (target, self._identity_map.get(header.supersedes)):
             if old and old.claim and owner.reaches(old) and self._exists(old):
                 yield Link(old, owner)
-        if (new := self._book.get(header.superseded_by)) and new.claim and owner.reaches(new) and self._exists(new):
+        if (
+            (new := self._identity_map.get(header.superseded_by))
+            and new.claim
+            and owner.reaches(new)
+            and self._exists(new)
+        ):
             yield Link(owner, new)
 
     def heir(self, entry: Entry) -> Entry | None:
@@ -135,7 +140,7 @@ class Links:
         lineage = [entry]
         for one in lineage:
             if one.placement.struck and (across_moves or not (one.claim and one.claim.moved)):
-                lineage += [e for e in self._book.all(one.placement.struck) if e.placement.struck_by == one.id]
+                lineage += [e for e in self._identity_map.all(one.placement.struck) if e.placement.struck_by == one.id]
         return lineage
 
     def _expiries(self, entry: Entry) -> Iterator[Cut]:
@@ -149,7 +154,7 @@ class Links:
             if one.placement.rank and one.content and one.content["record"].keys() & {"valid_until", "expires_at"}
         ]
         for earlier in lineage:
-            for other in self._book.referrers(earlier.id):
+            for other in self._identity_map.referrers(earlier.id):
                 header = other.header
                 if header.type != "expired" or header.held or header.target != earlier.id or not self.heard(other):
                     continue

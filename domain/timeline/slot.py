@@ -1,4 +1,4 @@
-"""The claims on one slot, in order, and who faces whom."""
+"""One slot's claims, ordered by valid time."""
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Iterator

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from stilltrue.domain.claims import Claim, Content, Entry, Fields, ends_of, kind_of, own_fields
 from stilltrue.domain.instants import FOREVER, Instant
-from stilltrue.domain.names import KEYED, Blinder, folded
+from stilltrue.domain.names import KEYED, KeyedHasher, folded
 from stilltrue.domain.policy import PERMANENT_KINDS, SCRATCH_KINDS, Policy
 from stilltrue.domain.quarantine import NO_BOUNDARY, PRECEDENT, SECRET_ONCE_PLACED, read_together, screened_out
 from stilltrue.domain.screen import Screen
-from stilltrue.domain.timeline.book import Book
+from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.domain.timeline.runs import Run, claim_of
 from stilltrue.domain.timeline.slot import PERMANENT
 
@@ -35,8 +35,8 @@ class Terms:
     """Works out claims for one tenant."""
 
     tenant: str
-    book: Book
-    blinder: Blinder
+    identity_map: IdentityMap
+    hasher: KeyedHasher
     policy: Policy
     screen: Screen
 
@@ -72,7 +72,7 @@ class Terms:
         claim = claim_of(target)
         if claim.kind in PERMANENT_KINDS or claim.many:
             return claim.kind
-        same = self.book.slot(claim.slot, claim.valid_from).facts.get(target.gist, [])
+        same = self.identity_map.slot(claim.slot, claim.valid_from).facts.get(target.gist, [])
         since = (e for e in same if claim.valid_from <= claim_of(e).valid_from < end)
         lasting = (e for e in since if e.lane == PERMANENT and e.header.type == "asserted")
         return next((claim_of(e).kind for e in lasting if e.placement.memory == target.placement.memory), claim.kind)
@@ -132,8 +132,8 @@ class Terms:
 
     def slot(self, record_id: str, fields: Fields) -> str:
         if attribute := fields.get("attribute"):
-            return self.blinder.slot(self.tenant, fields["scope"], fields["subject"], attribute)
-        return self.blinder.own_slot(self.tenant, record_id)
+            return self.hasher.slot(self.tenant, fields["scope"], fields["subject"], attribute)
+        return self.hasher.own_slot(self.tenant, record_id)
 
     def _state(
         self, entry: Entry, content: Content, fields: Fields, base: Entry | None, *, inherited: bool = False
@@ -152,7 +152,7 @@ class Terms:
         until = self.policy.end(kind, valid_from, fields.get("valid_until"), fields.get("expires_at"))
         thread = None
         if kind == "task" and (name := fields.get("thread") or (fields["scope"] == "episode" and fields["subject"])):
-            thread = self.blinder.thread(self.tenant, name)
+            thread = self.hasher.thread(self.tenant, name)
             until = min([until or FOREVER, *self._thread_ends(entry, thread, fields, valid_from)])
         claim = Claim(
             slot or self.slot(header.id, fields),
@@ -175,7 +175,7 @@ class Terms:
         task = Entry(entry.header, Content(record={}, claim=fields), entry.placement)
         return [
             max(boundary.header.time, valid_from)
-            for boundary in self.book.referrers(ends_of(thread))
+            for boundary in self.identity_map.referrers(ends_of(thread))
             if boundary.header.ends == thread
             and boundary.header.time >= min(valid_from, entry.header.time)
             and boundary.reaches(task)

@@ -6,7 +6,7 @@ from typing import cast
 from stilltrue.infra.models.assembly import TOKENIZER
 from stilltrue.infra.models.bases import Array
 from stilltrue.infra.models.hub import from_hub
-from stilltrue.infra.models.loading import once, open_session
+from stilltrue.infra.models.loader import once, open_session
 from stilltrue.infra.models.vocabulary import Vocabulary
 from stilltrue.infra.paths import expanded
 

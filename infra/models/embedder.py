@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from stilltrue.infra.models.assembly import calibration, version
 from stilltrue.infra.models.bases import MAX_TOKENS, Array
 from stilltrue.infra.models.custom import CustomEncoder, custom_encoder
-from stilltrue.infra.models.loading import Encoder, encoder
+from stilltrue.infra.models.loader import Encoder, encoder
 from stilltrue.infra.models.vocabulary import MAX_CHARACTERS
 
 CACHED_TEXTS = 4096

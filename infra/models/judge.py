@@ -4,7 +4,7 @@ from functools import cached_property, lru_cache
 
 from stilltrue.domain.resolution.verdict import Odds, Thresholds
 from stilltrue.infra.models.assembly import calibration, version
-from stilltrue.infra.models.loading import encoder
+from stilltrue.infra.models.loader import encoder
 from stilltrue.infra.models.vocabulary import Vocabulary
 
 CACHED_PAIRS = 1024

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from stilltrue.infra.models.bases import BASES
 from stilltrue.infra.models.embedder import Embedder
 from stilltrue.infra.models.judge import LocalJudge
-from stilltrue.infra.models.loading import encoder
+from stilltrue.infra.models.loader import encoder
 from stilltrue.infra.models.tagger import LocalTagger
 from stilltrue.infra.settings.models import ModelSettings
 

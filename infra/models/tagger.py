@@ -5,7 +5,7 @@ from functools import cached_property
 
 from stilltrue.domain.extraction.marks import Mark, Said
 from stilltrue.infra.models.assembly import calibration, version
-from stilltrue.infra.models.loading import encoder
+from stilltrue.infra.models.loader import encoder
 from stilltrue.infra.models.windows import windows
 
 

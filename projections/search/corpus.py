@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from stilltrue.domain.ranking.index import Index
-from stilltrue.domain.ranking.names import spelling
 from stilltrue.projections.search.meaning import Meaning
+from stilltrue.projections.search.ranking.index import Index
+from stilltrue.projections.search.ranking.names import spelling
 from stilltrue.projections.search.rows import document_of, texts
 
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, exists, select, true
 
 from stilltrue.domain.errors import UnavailableError
-from stilltrue.domain.ranking.terms import is_latin
-from stilltrue.infra.database import Database
+from stilltrue.domain.terms import is_latin
+from stilltrue.infra.db.database import Database
 from stilltrue.infra.models.embedder import Embedder
 from stilltrue.projections.records import records
 from stilltrue.projections.search import vectors

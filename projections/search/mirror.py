@@ -12,13 +12,13 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
 from stilltrue.domain.events.changes import Change, Placed
 from stilltrue.domain.events.removal import Erased, Purged, Removal
 from stilltrue.domain.instants import FOREVER, Instant
-from stilltrue.domain.ranking.column import Column
-from stilltrue.infra.dialects import among
-from stilltrue.infra.log.mapper import decode, topic_of
-from stilltrue.infra.schema import events, head
-from stilltrue.projections.reading.memories import Reader
-from stilltrue.projections.reading.selecting import holding
+from stilltrue.infra.db.dialects import among
+from stilltrue.infra.db.schema import events, head
+from stilltrue.infra.eventstore.mapper import decode, topic_of
+from stilltrue.projections.queries.memories import Reader
+from stilltrue.projections.queries.selection import holding
 from stilltrue.projections.search.corpus import Corpus
+from stilltrue.projections.search.ranking.column import Column
 from stilltrue.projections.search.rows import searchable
 from stilltrue.projections.timeline import placements
 

@@ -8,11 +8,11 @@ from sqlalchemy import Connection, Row, Select, select
 
 from stilltrue.domain.instants import moment_of
 from stilltrue.domain.memory import Selection
-from stilltrue.domain.ranking.document import Document
-from stilltrue.infra.dialects import among
-from stilltrue.projections.reading.memories import Reader
-from stilltrue.projections.reading.selecting import holding, memories_of
+from stilltrue.infra.db.dialects import among
+from stilltrue.projections.queries.memories import Reader
+from stilltrue.projections.queries.selection import holding, memories_of
 from stilltrue.projections.records import records
+from stilltrue.projections.search.ranking.document import Document
 
 PAGE = 1000
 

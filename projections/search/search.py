@@ -13,17 +13,17 @@ from sqlalchemy import func, select
 from stilltrue.domain.grants import Grant
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.memory import Memory, Selection
-from stilltrue.domain.ranking.rank import Ranking, rank
-from stilltrue.domain.ranking.view import View
 from stilltrue.domain.review import newer_first
-from stilltrue.infra.database import Database
+from stilltrue.infra.db.database import Database
 from stilltrue.infra.models.embedder import Embedder
-from stilltrue.projections.reading.memories import Reader
-from stilltrue.projections.reading.selecting import holding
+from stilltrue.projections.queries.memories import Reader
+from stilltrue.projections.queries.selection import holding
 from stilltrue.projections.records import records
 from stilltrue.projections.search.corpus import Corpus
 from stilltrue.projections.search.meaning import Meaning
 from stilltrue.projections.search.mirror import Mirror
+from stilltrue.projections.search.ranking.rank import Ranking, rank
+from stilltrue.projections.search.ranking.view import View
 from stilltrue.projections.search.rows import holds_metadata, searchable, with_metadata
 from stilltrue.projections.search.shortlist import shortlist
 

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import func, null, select
 
-from stilltrue.domain.ranking.terms import fold, fragments
-from stilltrue.projections.reading.memories import Reader
-from stilltrue.projections.reading.selecting import holding
+from stilltrue.domain.terms import fold, fragments
+from stilltrue.projections.queries.memories import Reader
+from stilltrue.projections.queries.selection import holding
 from stilltrue.projections.records import records
 from stilltrue.projections.search import vectors
 from stilltrue.projections.search.meaning import unpacked

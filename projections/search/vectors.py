@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from sqlalchemy import Column, Connection, LargeBinary, MetaData, Table, inspect, select
 
 from stilltrue.domain.errors import StilltrueError
-from stilltrue.infra.database import Database
-from stilltrue.infra.dialects import NAME, POSITION, among
-from stilltrue.infra.engines import BUSY_SECONDS
-from stilltrue.infra.log.head import read_head
-from stilltrue.infra.rows import insert_rows
+from stilltrue.infra.db.database import Database
+from stilltrue.infra.db.dialects import NAME, POSITION, among
+from stilltrue.infra.db.engines import BUSY_SECONDS
+from stilltrue.infra.db.rows import insert_rows
+from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.records import records
 
 PATIENCE_MS = 500

@@ -6,13 +6,13 @@ from itertools import islice
 
 from sqlalchemy import Connection
 
-from stilltrue.domain.auditing import Finding, Question, Run, Score, why_below, why_unfound
 from stilltrue.domain.events.usage import Audited
 from stilltrue.domain.instants import moment_of
 from stilltrue.domain.memory import Memory
-from stilltrue.domain.ranking.terms import fold, terms
-from stilltrue.projections.reading.memories import Reader
-from stilltrue.projections.reading.selecting import holding, memories_of
+from stilltrue.domain.recall_test import Finding, Question, Run, Score, why_below, why_unfound
+from stilltrue.domain.terms import fold, terms
+from stilltrue.projections.queries.memories import Reader
+from stilltrue.projections.queries.selection import holding, memories_of
 from stilltrue.projections.records import records
 from stilltrue.projections.search.rows import searchable, streamed
 from stilltrue.projections.usage.servings import newest_first

@@ -8,13 +8,13 @@ from itertools import islice, takewhile
 import orjson
 from sqlalchemy import func, select
 
-from stilltrue.domain.auditing import Run
 from stilltrue.domain.events.usage import Served
 from stilltrue.domain.instants import Instant, moment_of
-from stilltrue.infra.dialects import among
+from stilltrue.domain.recall_test import Run
+from stilltrue.infra.db.dialects import among
 from stilltrue.projections.flags import flags
-from stilltrue.projections.reading.memories import Reader
-from stilltrue.projections.reading.selecting import claims_of, holding, memories_of, within
+from stilltrue.projections.queries.memories import Reader
+from stilltrue.projections.queries.selection import claims_of, holding, memories_of, within
 from stilltrue.projections.records import records
 from stilltrue.projections.search.rows import streamed
 from stilltrue.projections.timeline import placements
@@ -126,13 +126,13 @@ def _spans(reader: Reader, ids: set[str]) -> dict[str, tuple[str | None, Instant
 
 def _tasks(reader: Reader, since: Instant, first_served: dict[str, int]) -> tuple[Share, Share]:
     """Of the completed tasks that say how they went: those whose thread had been shown a memory, and the others."""
-    blinder, tenant = blinder_of(reader.connection), reader.selection.tenant
+    hasher, tenant = blinder_of(reader.connection), reader.selection.tenant
     query = select(_r.position, _r.thread, _r.details).where(within(reader.selection), _r.replaced.is_(False))
     query = query.where(_r.type == "task_completed", _r.recorded_at >= since, _r.details.is_not(None))
     outcomes = Counter[tuple[bool, bool | None]]()
     for page in streamed(reader.connection, query):
         for position, thread, details in page:
-            helped = first_served.get(blinder.thread(tenant, thread), position) < position
+            helped = first_served.get(hasher.thread(tenant, thread), position) < position
             outcomes[helped, orjson.loads(details).get("succeeded")] += 1
     with_memory, without = (_share(outcomes[h, True], outcomes[h, True] + outcomes[h, False]) for h in (True, False))
     return with_memory, without

@@ -7,9 +7,9 @@ from sqlalchemy import ColumnElement, case, func, select, true
 
 from stilltrue.domain.claims import tasks_of
 from stilltrue.domain.memory import Memory, Selection
-from stilltrue.infra.dialects import among
-from stilltrue.projections.reading.memories import Reader
-from stilltrue.projections.reading.selecting import holding, memories_of
+from stilltrue.infra.db.dialects import among
+from stilltrue.projections.queries.memories import Reader
+from stilltrue.projections.queries.selection import holding, memories_of
 from stilltrue.projections.records import mentions, records
 from stilltrue.projections.timeline import placements
 from stilltrue.projections.usage.servings import blinder_of

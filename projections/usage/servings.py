@@ -11,11 +11,11 @@ from stilltrue.domain.events import Event
 from stilltrue.domain.events.usage import Served
 from stilltrue.domain.instants import moment_of
 from stilltrue.domain.memory import Memory
-from stilltrue.domain.names import Blinder
-from stilltrue.infra.dialects import among
-from stilltrue.infra.log.mapper import decode, topic_of
-from stilltrue.infra.schema import contents, events, head
-from stilltrue.projections.reading.memories import Reader
+from stilltrue.domain.names import KeyedHasher
+from stilltrue.infra.db.dialects import among
+from stilltrue.infra.db.schema import contents, events, head
+from stilltrue.infra.eventstore.mapper import decode, topic_of
+from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.records import mentions
 
 E = TypeVar("E", bound=Event)
@@ -66,14 +66,14 @@ def newest_first(connection: Connection, tenant: str, event_type: type[E]) -> It
         rest = query.where(_e.version < page[-1].position)
 
 
-def blinder_of(connection: Connection) -> Blinder:
-    return Blinder(connection.execute(select(head.c.blinding_key)).scalar_one())
+def blinder_of(connection: Connection) -> KeyedHasher:
+    return KeyedHasher(connection.execute(select(head.c.blinding_key)).scalar_one())
 
 
 def _served(connection: Connection, tenant: str, thread: str) -> list[Served]:
     # Each of these events concerns its thread, so that erasing the thread finds it. So does this.
-    blinder, m = blinder_of(connection), mentions.c
-    concerning = select(m.position).where(m.tenant == tenant, m.name == blinder.subject(tenant, thread, "episode"))
+    hasher, m = blinder_of(connection), mentions.c
+    concerning = select(m.position).where(m.tenant == tenant, m.name == hasher.subject(tenant, thread, "episode"))
     query = _EVENTS.where(among(_e.position, connection.scalars(concerning).all()), _e.topic == topic_of(Served))
     found = (decode(state, body) for state, body in connection.execute(query.order_by(_e.position)).all())
-    return [event for event in found if isinstance(event, Served) and event.thread == blinder.thread(tenant, thread)]
+    return [event for event in found if isinstance(event, Served) and event.thread == hasher.thread(tenant, thread)]

@@ -10,10 +10,10 @@ from typing import Any, Self
 from kafka import KafkaProducer, errors
 
 from stilltrue.api.verbs import Verbs
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.kafka.messages import coordinates
 from stilltrue.consumers.kafka.outgoing import Outgoing, Publication, gives, prepare
 from stilltrue.consumers.kafka.subscription import check_topic_name
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.domain.screen import Screen
 from stilltrue.infra.kafka import connect, explain

@@ -11,7 +11,7 @@ from sqlalchemy import make_url
 
 from stilltrue import Ledger, StilltrueError
 from stilltrue.cli import main
-from stilltrue.infra.database import Database
+from stilltrue.infra.db.database import Database
 
 COMMAND = [sys.executable, "-c", "from stilltrue.cli import main; main()"]
 
@@ -59,7 +59,7 @@ def test_an_interrupted_check_is_not_a_failed_one(monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("stilltrue.replay.trial.Trial.compare", interrupt)
+    monkeypatch.setattr("stilltrue.replay.verify.trial.Trial.compare", interrupt)
     assert CliRunner().invoke(main, ["verify"]).exit_code == 130
 
 

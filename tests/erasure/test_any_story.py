@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from stilltrue.consumers.erasure import receipt
+from stilltrue.services.erasure import receipt
 from tests.erasure.stories import story
 
 SEEDS = range(60)

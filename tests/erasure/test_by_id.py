@@ -3,8 +3,8 @@
 import pytest
 
 from stilltrue import NotFoundError, StilltrueError
-from stilltrue.consumers.erasure import purge
 from stilltrue.domain.claims import Ruling
+from stilltrue.services.erasure import purge
 from tests.erasure.traces import change, claim, distil, ids, on_disk, turn
 
 ZANZIBAR = "Meets at the zanzibar room"
@@ -12,8 +12,8 @@ ORG = {"scope": "org", "subject": "acme"}
 
 
 def rule(ledger, id, outcome, target):
-    with ledger.parts.writer.journal() as journal:
-        journal.decider("default").rule(journal, id, Ruling(outcome=outcome, target=target, by="test"))
+    with ledger.parts.writer.unit_of_work() as uow:
+        uow.decider("default").rule(uow, id, Ruling(outcome=outcome, target=target, by="test"))
 
 
 def test_nothing_revives_and_nothing_comes_back(ledger):
@@ -152,8 +152,8 @@ def test_a_turn_takes_what_was_lifted_from_it_and_no_one_elses_words(ledger):
 
 def test_a_purged_source_still_takes_its_copy(ledger):
     ledger.ingest([claim("a", ZANZIBAR, kind="draft"), change("promoted", "p", "a", 1, **ORG)])
-    with ledger.parts.writer.journal() as journal:
-        assert purge(journal, "default", ["a", "absent"]) == ["a"]
+    with ledger.parts.writer.unit_of_work() as uow:
+        assert purge(uow, "default", ["a", "absent"]) == ["a"]
     assert (ledger.reviews(), ids(ledger.show())) == ([], ["p"])
     assert ledger.erase(id="a").ids == ["a", "p"]
     assert on_disk(ledger, "zanzibar") == []

@@ -6,7 +6,7 @@ from itertools import permutations
 import pytest
 
 from stilltrue import ForbiddenError, Grant, Ledger, NotFoundError
-from stilltrue.consumers.erasure import purge
+from stilltrue.services.erasure import purge
 from tests.erasure.traces import change, claim, distil, ids, on_disk, turn
 
 ZANZIBAR = "Meets at the zanzibar room"
@@ -162,8 +162,8 @@ def test_its_purged_records_count_as_erased(ledger):
     said = turn("t", "I cycle in", speaker="noorquist")
     ledger.ingest([said, turn("other", "Good morning")])
     distil(ledger, claim("m", "Needs a bike rack", subject="office"), "t")
-    with ledger.parts.writer.journal() as journal:
-        purge(journal, "default", ["t", "other"])
+    with ledger.parts.writer.unit_of_work() as uow:
+        purge(uow, "default", ["t", "other"])
     assert ledger.ingest([said])[0].status == "duplicate"
     assert ledger.erase(subject="noorquist").ids == ["t"]
     assert ledger.ingest([said])[0].status == "rejected"

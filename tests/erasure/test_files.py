@@ -10,8 +10,8 @@ from contextlib import closing
 import pytest
 
 from stilltrue import Ledger
-from stilltrue.consumers.erasure import purge, scrub, scrubbing
-from stilltrue.consumers.erasure.receipt import UnfinishedError
+from stilltrue.services.erasure import purge, scrub, secure_delete
+from stilltrue.services.erasure.receipt import UnfinishedError
 from tests.erasure.traces import claim, ids, in_folder, on_disk
 
 ZANZIBAR = "Meets at the zanzibar room"
@@ -20,10 +20,10 @@ ZANZIBAR = "Meets at the zanzibar room"
 @pytest.fixture(params=["rewritten", "wiped"])
 def method(request, monkeypatch):
     """Both ways of clearing pages. A failed wipe would fall back on VACUUM, so its outcomes are checked."""
-    outcomes, wipe = [], scrubbing._wipe
+    outcomes, wipe = [], secure_delete._wipe
     if request.param == "wiped":
-        monkeypatch.setattr(scrubbing, "REWRITE_BYTES", 0)
-        monkeypatch.setattr(scrubbing, "_wipe", lambda path: outcomes.append(wipe(path)) or outcomes[-1])
+        monkeypatch.setattr(secure_delete, "REWRITE_BYTES", 0)
+        monkeypatch.setattr(secure_delete, "_wipe", lambda path: outcomes.append(wipe(path)) or outcomes[-1])
     yield
     assert ("wiped" in outcomes, set(outcomes) <= {"wiped", "busy"}) == (request.param == "wiped", True)
 
@@ -92,7 +92,7 @@ def test_writers_and_readers_carry_on(ledger, method):
 
 
 def test_an_open_reader_leaves_it_unfinished_until_the_next_start(tmp_path, method, monkeypatch):
-    monkeypatch.setattr(scrubbing, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(secure_delete, "PATIENCE_SECONDS", 0.1)
     path = tmp_path / "ledger.db"
     with Ledger(path) as ledger, closing(sqlite3.connect(path, isolation_level=None)) as reader:
         ledger.ingest([claim("a", ZANZIBAR)])
@@ -114,21 +114,21 @@ def test_an_interrupted_erasure_finishes_at_the_next_start(ledger, monkeypatch):
 
     ledger.ingest([claim("a", ZANZIBAR)])
     with monkeypatch.context() as patch:
-        patch.setattr(scrubbing, "_scrub_sqlite", interrupt)
+        patch.setattr(secure_delete, "_scrub_sqlite", interrupt)
         with pytest.raises(KeyboardInterrupt):
             ledger.erase(id="a")
     assert on_disk(ledger, "zanzibar") == ["zanzibar"]
     Ledger(ledger.parts.database.path).close()
     assert on_disk(ledger, "zanzibar") == []
-    monkeypatch.setattr(scrubbing, "_scrub_sqlite", interrupt)
+    monkeypatch.setattr(secure_delete, "_scrub_sqlite", interrupt)
     Ledger(ledger.parts.database.path).close()
 
 
 def test_a_purge_leaves_the_files_and_bars_nothing(ledger, tmp_path):
     draft = claim("a", ZANZIBAR, kind="draft")
     ledger.ingest([draft])
-    with ledger.parts.writer.journal() as journal:
-        assert (purge(journal, "default", ["a"]), purge(journal, "default", ["a"])) == (["a"], [])
+    with ledger.parts.writer.unit_of_work() as uow:
+        assert (purge(uow, "default", ["a"]), purge(uow, "default", ["a"])) == (["a"], [])
     assert scrub(ledger.parts.database)
     assert in_folder(tmp_path, "zanzibar", "noorquist") == []
     assert [result.status for result in ledger.ingest([draft, claim("b", "Meets at noon")])] == ["duplicate", "applied"]

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from stilltrue import Grant, Ledger, StilltrueError
-from stilltrue.consumers.delivery import Delivery
+from stilltrue.consumers.pipeline.delivery import Delivery
 from tests.erasure.traces import change, claim, distil, ids, on_disk, turn
 
 ZANZIBAR = "Meets at the zanzibar room"

@@ -36,7 +36,7 @@ def turn(id, text, **fields):
 
 
 def distil(ledger, record, *sources):
-    from stilltrue.consumers.delivery import Delivery
+    from stilltrue.consumers.pipeline.delivery import Delivery
 
     return ledger.parts.ingest.submit([Delivery(record, derived_from=sources)])[0]
 

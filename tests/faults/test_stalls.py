@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.soak.rig import impatient
 from stilltrue import Ledger
-from stilltrue.infra.database import Database
+from stilltrue.infra.db.database import Database
 
 FREEZING = """
 import os, signal, sys
@@ -64,7 +64,7 @@ def test_a_frozen_writer_loses_the_lock_and_carries_on_when_it_wakes(postgres_ur
 def test_a_slow_job_outlasts_the_limit(postgres_url, work):
     url = impatient(postgres_url, 1)
     with Ledger(url) as slow, Ledger(url) as other, ThreadPoolExecutor(1) as thread:
-        with slow.parts.database.reading() if work == "reads" else slow.parts.writer.journal():
+        with slow.parts.database.reading() if work == "reads" else slow.parts.writer.unit_of_work():
             waiting = thread.submit(remember, other, "other")
             with slow.parts.database.reading() as connection:
                 if work == "waits for the server":

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 
 from stilltrue import Ledger
 from stilltrue.cli import main
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats.batches import prompt_batches
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import StilltrueError
 from tests.formats.test_other_stores import ANTHROPIC, GRAPH, MEM0, NOTES
 from tests.formats.tracing import as_json, chat, memory

@@ -6,7 +6,7 @@ import pytest
 
 from stilltrue import Ledger, Publisher, Settings
 from stilltrue.domain.errors import UnavailableError
-from stilltrue.infra.offsets import StaleOffsetError
+from stilltrue.infra.db.offsets import StaleOffsetError
 from tests.kafka.running import consuming, drain, stored
 from tests.kafka.topic import eventually, record
 

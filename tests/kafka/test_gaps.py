@@ -2,9 +2,9 @@
 
 import pytest
 
-from stilltrue.consumers.delivery import Advance
 from stilltrue.consumers.kafka.cluster import lag
 from stilltrue.consumers.kafka.gaps import GapError
+from stilltrue.consumers.pipeline.delivery import Advance
 from tests.kafka.running import consuming, drain, stored
 from tests.kafka.topic import record
 

@@ -5,9 +5,9 @@ import traceback
 
 import pytest
 
-from stilltrue.consumers.language import judge_doubt
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.infra.models.language import MAX_REPLY_BYTES, LanguageModel
+from stilltrue.language import judge_doubt
 
 
 @pytest.fixture(autouse=True)

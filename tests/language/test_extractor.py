@@ -3,11 +3,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from stilltrue.consumers.language import LanguageExtractor
-from stilltrue.consumers.language.chunks import CHUNK_CHARACTERS
 from stilltrue.domain.errors import UnavailableError
 from stilltrue.domain.extraction import Extract, Standing
 from stilltrue.domain.quarantine import UNGROUNDED
+from stilltrue.language import LanguageExtractor
+from stilltrue.language.chunks import CHUNK_CHARACTERS
 from tests.extraction.threads import thread
 
 WINDOW = "The refund window is 45 days."

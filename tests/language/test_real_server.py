@@ -2,9 +2,9 @@
 
 import pytest
 
-from stilltrue.consumers.language import LanguageExtractor, judge_doubt
 from stilltrue.domain.errors import UnavailableError
 from stilltrue.infra.models.language import LanguageModel
+from stilltrue.language import LanguageExtractor, judge_doubt
 from tests.extraction.threads import thread
 
 

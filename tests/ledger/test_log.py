@@ -14,11 +14,11 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from stilltrue import Ledger, NotFoundError, StilltrueError, UnavailableError
-from stilltrue.consumers.delivery import Advance, Delivery
+from stilltrue.consumers.pipeline.delivery import Advance, Delivery
 from stilltrue.domain.events import EVENT_TYPES, Event
-from stilltrue.infra import schema
-from stilltrue.infra.log.mapper import decode
-from stilltrue.infra.offsets import StaleOffsetError
+from stilltrue.infra.db import schema
+from stilltrue.infra.db.offsets import StaleOffsetError
+from stilltrue.infra.eventstore.mapper import decode
 from tests.ledger.saying import PLACE, claim, shown, statuses
 
 WRITER = """
@@ -82,7 +82,7 @@ def test_recorded_time_never_goes_back(ledger, clock):
 
 def test_a_rehearsal_keeps_nothing(ledger):
     record = claim("a", "Basic", "2025-01-01")
-    with ledger.parts.writer.rehearsal():
+    with ledger.parts.writer.dry_run():
         assert statuses(ledger, record) + statuses(ledger, record) == ["applied", "duplicate"]
     assert statuses(ledger, record) == ["applied"]
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from stilltrue import Ledger
-from stilltrue.consumers.delivery import Delivery
-from stilltrue.consumers.resolving.resolver import Resolver
+from stilltrue.consumers.pipeline.delivery import Delivery
+from stilltrue.consumers.pipeline.resolution.resolver import Resolver
 
 PLACE = {"scope": "client", "subject": "larkspur"}
 RIVALS = [f"The monthly budget is ${amount},000" for amount in (6, 7, 8, 9)]

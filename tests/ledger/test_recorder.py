@@ -8,7 +8,7 @@ from eventsourcing.persistence import StoredEvent
 from eventsourcing.tests import persistence
 
 from stilltrue.api.opening import open_database
-from stilltrue.infra.log.recorder import Recorder
+from stilltrue.infra.eventstore.recorder import Recorder
 
 
 class Plain(Recorder):

@@ -1,8 +1,8 @@
 import pytest
 
 from stilltrue import ForbiddenError, Grant, StilltrueError
-from stilltrue.domain.auditing import Question, Score
-from stilltrue.domain.ranking.terms import fold
+from stilltrue.domain.recall_test import Question, Score
+from stilltrue.domain.terms import fold
 from stilltrue.projections.usage.quality import Share
 from tests.recall.given import LARKSPUR, SPEND, fact, turn
 

@@ -9,11 +9,11 @@ from sqlalchemy import select
 from stilltrue import Ledger
 from stilltrue.api.searching import search_of
 from stilltrue.domain.events.removal import Erased
-from stilltrue.domain.ranking.document import Document
 from stilltrue.projections import search
 from stilltrue.projections.records import records
 from stilltrue.projections.search import mirror, vectors
 from stilltrue.projections.search import search as searching
+from stilltrue.projections.search.ranking.document import Document
 from tests.recall.given import LARKSPUR, SPEND, fact, filler, ids
 
 
@@ -27,9 +27,9 @@ def positions_of(ledger, id):
 
 
 def remove(ledger, id):
-    with ledger.parts.writer.journal() as journal:
-        journal.remove(Erased, "default", ids=(id,), positions=positions_of(ledger, id))
-        search.forget(journal.connection, "default", [id])
+    with ledger.parts.writer.unit_of_work() as uow:
+        uow.remove(Erased, "default", ids=(id,), positions=positions_of(ledger, id))
+        search.forget(uow.connection, "default", [id])
 
 
 def embedded(ledger):
@@ -63,7 +63,7 @@ def test_time_alone_begins_and_ends_memories(ledger, clock):
 
 def test_what_was_rolled_back_is_not_remembered(ledger):
     ledger.ingest(LARKSPUR[1:])
-    with ledger.parts.writer.rehearsal():
+    with ledger.parts.writer.dry_run():
         ledger.ingest([fact("undone", "The mascot is a heron")])
         assert ids(ledger.recall("mascot")) == ["undone"]
     ledger.ingest(LARKSPUR[:1])
@@ -128,7 +128,7 @@ def test_a_removed_record_loses_its_vector_and_gets_no_other(ledger):
 
 def test_a_held_lock_does_not_hold_up_recall(ledger, other):
     ledger.ingest(LARKSPUR + filler(40))
-    with other.parts.writer.journal():
+    with other.parts.writer.unit_of_work():
         assert ledger.recall(SPEND)[0].id == "budget"
     assert embedded(ledger) == set()
     assert ledger.remember("Still writable", scope="org", subject="us", attribute="a").status == "applied"

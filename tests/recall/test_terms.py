@@ -1,7 +1,7 @@
 import pytest
 
-from stilltrue.domain.ranking.names import spelling, without
-from stilltrue.domain.ranking.terms import is_latin, spelt_out, terms
+from stilltrue.domain.terms import is_latin, spelt_out, terms
+from stilltrue.projections.search.ranking.names import spelling, without
 
 
 @pytest.mark.parametrize(

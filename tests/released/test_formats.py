@@ -9,7 +9,7 @@ import pytest
 
 from stilltrue import Ledger
 from stilltrue.api.proving import verify
-from stilltrue.infra.schema import FORMAT
+from stilltrue.infra.db.schema import FORMAT
 
 each_format = pytest.mark.parametrize("kept", [Path(__file__).parent / f"format_{n}" for n in range(1, FORMAT + 1)])
 

@@ -28,4 +28,4 @@ def local(path):
 @pytest.fixture
 def small_pages(monkeypatch):
     """Replays take two events at a time, so that a test can step in between."""
-    monkeypatch.setattr("stilltrue.replay.advancing.PAGE", 2)
+    monkeypatch.setattr("stilltrue.replay.rebuild.catch_up.PAGE", 2)

@@ -5,10 +5,10 @@ from click.testing import CliRunner
 from sqlalchemy import MetaData, Table, inspect, select
 
 from stilltrue.cli import main
-from stilltrue.infra import schema
-from stilltrue.infra.log.frontier import Frontier, leaf_hash
+from stilltrue.infra.db import schema
+from stilltrue.infra.eventstore.frontier import Frontier, leaf_hash
 from stilltrue.projections.builtin import BUILT_IN
-from stilltrue.replay.guards import restore_guards
+from stilltrue.replay.verify.guards import restore_guards
 
 
 def fact(id, text, subject="quill", attribute="budget", day=1, **more):

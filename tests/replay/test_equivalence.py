@@ -55,7 +55,7 @@ def check(live, imported, first, before, during):
         take(live, step)
     assert live.verify().problems == []
     pending = list(during)
-    with patch("stilltrue.replay.advancing.PAGE", 3):
+    with patch("stilltrue.replay.rebuild.catch_up.PAGE", 3):
         live.rebuild("records", "timeline", progress=lambda done, of: done and pending and take(live, pending.pop()))
     assert live.verify().problems == []
     expected = state(live)

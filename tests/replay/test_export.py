@@ -10,7 +10,7 @@ import pytest
 
 from stilltrue import ForbiddenError, Grant, Ledger, StilltrueError, UnavailableError
 from stilltrue.api.proving import verify
-from stilltrue.consumers.delivery import Advance
+from stilltrue.consumers.pipeline.delivery import Advance
 from tests.replay.ledgers import STORY, fact, rows, run, run_json, sql
 
 ODD = {"_type_": "x", "_data_": [1.5, None, 2**63], "text": 'a\u2028b\n"\\ 🜂'}
@@ -140,7 +140,7 @@ def test_a_failed_export_leaves_the_earlier_one(local, file, tmp_path):
 
 
 def test_an_erasure_during_an_export_is_not_outrun(ledger, database, tmp_path, monkeypatch):
-    monkeypatch.setattr("stilltrue.consumers.erasure.scrubbing.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("stilltrue.services.erasure.secure_delete.PATIENCE_SECONDS", 0)
     subjects = ["noor"]
 
     def erase(done, of):

@@ -25,8 +25,8 @@ def latest(ledger):
 
 
 def purge(ledger, id, position):
-    with ledger.parts.writer.journal() as journal:
-        journal.remove(Purged, "default", ids=(id,), positions=(position,))
+    with ledger.parts.writer.unit_of_work() as uow:
+        uow.remove(Purged, "default", ids=(id,), positions=(position,))
 
 
 def test_a_projection_catches_up_and_keeps_up(ledger):
@@ -41,7 +41,7 @@ def test_a_projection_catches_up_and_keeps_up(ledger):
 
 
 def test_it_follows_another_process_and_two_followers_apply_nothing_twice(ledger, database, monkeypatch):
-    monkeypatch.setattr("stilltrue.replay.follower.POLL_SECONDS", 0.01)
+    monkeypatch.setattr("stilltrue.replay.rebuild.follower.POLL_SECONDS", 0.01)
     with Ledger(database) as one, Ledger(database) as two:
         one.project(Said()), two.project(Said())
         for number in range(10):
@@ -54,7 +54,7 @@ def test_it_follows_another_process_and_two_followers_apply_nothing_twice(ledger
 
 
 def test_a_long_backlog_is_left_to_the_background(local, small_pages, monkeypatch):
-    monkeypatch.setattr("stilltrue.replay.follower.POLL_SECONDS", 600)
+    monkeypatch.setattr("stilltrue.replay.rebuild.follower.POLL_SECONDS", 600)
     start = local.project(Said()).position
     local.ingest([fact(f"n{number}", "Holds", f"s{number}") for number in range(20)])
     assert sql(local, "SELECT position FROM projections WHERE name = 'said'") == [(start + 6,)]

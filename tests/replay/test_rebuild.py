@@ -8,14 +8,14 @@ from sqlalchemy import inspect
 
 from stilltrue import ForbiddenError, Grant, Ledger, StilltrueError
 from stilltrue.projections.builtin import BUILT_IN
-from stilltrue.replay import advancing
-from stilltrue.replay.stored import PAGE
+from stilltrue.replay.rebuild import catch_up
+from stilltrue.replay.verify.stored import PAGE
 from tests.replay.ledgers import STORY, fact, rows, run, sql, table_names, tables_holding
 
 KILLED = """
 import os, signal, sys
 from stilltrue import Ledger
-from stilltrue.replay import advancing
+from stilltrue.replay.rebuild import catch_up
 advancing.PAGE = 2
 Ledger(sys.argv[1]).rebuild(progress=lambda done, of: done >= 4 and os.kill(os.getpid(), signal.SIGKILL))
 """
@@ -185,7 +185,7 @@ def test_an_erasure_while_the_log_is_being_checked_is_not_taken_for_damage(local
 
 
 def test_an_erasure_between_a_pages_reading_and_its_commit(ledger, monkeypatch):
-    erasures, decoded = [lambda: ledger.erase(subject="noor")], advancing.decoded
+    erasures, decoded = [lambda: ledger.erase(subject="noor")], catch_up.decoded
 
     def erase_first(page):
         if erasures:
@@ -195,8 +195,8 @@ def test_an_erasure_between_a_pages_reading_and_its_commit(ledger, monkeypatch):
     def switch(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(advancing, "decoded", erase_first)
-    monkeypatch.setattr("stilltrue.replay.rebuilding.switch", switch)
+    monkeypatch.setattr(catch_up, "decoded", erase_first)
+    monkeypatch.setattr("stilltrue.replay.rebuild.rebuild.switch", switch)
     with pytest.raises(KeyboardInterrupt):
         ledger.rebuild()
     assert "rebuilding_records" in tables_holding(ledger, "Budget is 500")

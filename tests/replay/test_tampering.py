@@ -5,7 +5,7 @@ import pytest
 
 from stilltrue import Grant, Ledger
 from stilltrue.api.proving import verify
-from stilltrue.replay.notes import Checkpoint, SigningKey
+from stilltrue.replay.proofs.notes import Checkpoint, SigningKey
 from tests.replay.ledgers import STORY, edit_log, fact, rows, run, run_json, sql, table_names, unguard
 
 

@@ -3,9 +3,9 @@ from hashlib import sha256
 import pytest
 
 from stilltrue import StilltrueError
-from stilltrue.infra.log.frontier import Frontier, leaf_hash
-from stilltrue.replay.notes import Checkpoint, PublicKey, SigningKey
-from stilltrue.replay.tree import Tree, is_consistent, is_included
+from stilltrue.infra.eventstore.frontier import Frontier, leaf_hash
+from stilltrue.replay.proofs.notes import Checkpoint, PublicKey, SigningKey
+from stilltrue.replay.proofs.tree import Tree, is_consistent, is_included
 
 LEAVES = [b"leaf %d" % number for number in range(35)]
 WRONG = bytes(32)

@@ -1,6 +1,6 @@
 import pytest
 
-from stilltrue.domain.resolution.judging import resolve
+from stilltrue.domain.resolution.decision import resolve
 from stilltrue.domain.resolution.verdict import Candidate
 from stilltrue.infra.models.embedder import Embedder
 from stilltrue.infra.models.judge import LocalJudge

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from stilltrue.domain.errors import UnavailableError
-from stilltrue.infra.models import custom, loading
+from stilltrue.infra.models import custom, loader
 from stilltrue.infra.models.embedder import Embedder
 
 ANOTHER = "Xenova/all-MiniLM-L6-v2"
@@ -32,8 +32,8 @@ def test_a_vector_does_not_depend_on_its_batch_or_thread():
 
 
 def test_a_text_is_embedded_once_until_it_is_forgotten(monkeypatch):
-    runs, real, model = [], loading.Encoder.run, Embedder()
-    monkeypatch.setattr(loading.Encoder, "run", lambda *given: runs.append(given) or real(*given))
+    runs, real, model = [], loader.Encoder.run, Embedder()
+    monkeypatch.setattr(loader.Encoder, "run", lambda *given: runs.append(given) or real(*given))
     model.embed(["a", "a"])[:] = 0
     assert model.embed(["a"]).any()
     model.forget()
@@ -44,7 +44,7 @@ def test_a_text_is_embedded_once_until_it_is_forgotten(monkeypatch):
 def test_a_cached_model_loads_quietly_with_no_network(embed, monkeypatch, capfd):
     expected = embed(["tea"])
     capfd.readouterr()
-    monkeypatch.setattr(loading, "_opened", {})
+    monkeypatch.setattr(loader, "_opened", {})
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("the network was used"))
     assert np.array_equal(Embedder().embed(["tea"]), expected)
     assert capfd.readouterr() == ("", "")
@@ -58,7 +58,7 @@ def test_a_failed_load_is_tried_again_only_after_a_while(tmp_path, monkeypatch):
         shutil.copy(file, tmp_path)
     with pytest.raises(UnavailableError):
         model.embed(["tea"])
-    monkeypatch.setattr(loading, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(loader, "RETRY_SECONDS", 0)
     assert np.array_equal(model.embed(["tea"]), Embedder(ANOTHER).embed(["tea"]))
 
 

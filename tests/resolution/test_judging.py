@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stilltrue.domain.errors import UnavailableError
-from stilltrue.domain.quantities.reading import read
-from stilltrue.domain.resolution.judging import decide
+from stilltrue.domain.quantities.parser import read
+from stilltrue.domain.resolution.decision import decide
 from stilltrue.domain.resolution.verdict import Candidate, Odds, Thresholds
 
 
@@ -110,7 +110,7 @@ def test_any_text_gets_a_verdict(start, old, new, verdict):
 
 def test_importing_loads_nothing_heavy():
     code = (
-        "import sys, stilltrue.domain.resolution.judging, stilltrue.infra.models.local;"
+        "import sys, stilltrue.domain.resolution.decision, stilltrue.infra.models.local;"
         "sys.exit(bool({'numpy', 'onnxruntime', 'huggingface_hub'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

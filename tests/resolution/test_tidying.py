@@ -1,6 +1,6 @@
 import pytest
 
-from stilltrue.domain.resolution.tidying import Clashes
+from stilltrue.domain.resolution.clashes import Clashes
 from stilltrue.domain.resolution.verdict import Candidate
 
 

@@ -6,13 +6,13 @@ from stilltrue.domain.timeline.lineup import item_id
 
 
 def flag(ledger, reason, *ids):
-    with ledger.parts.writer.journal() as journal:
-        return journal.append(Flagged, "default", item=item_id(reason, *sorted(ids)), reason=reason, ids=ids).item
+    with ledger.parts.writer.unit_of_work() as uow:
+        return uow.append(Flagged, "default", item=item_id(reason, *sorted(ids)), reason=reason, ids=ids).item
 
 
 def doubt(ledger, id, target):
-    with ledger.parts.writer.journal() as journal:
-        return journal.decider("default").rule(journal, id, Ruling(outcome="doubt", target=target, by="test")).review
+    with ledger.parts.writer.unit_of_work() as uow:
+        return uow.decider("default").rule(uow, id, Ruling(outcome="doubt", target=target, by="test")).review
 
 
 def states(ledger):

@@ -37,10 +37,10 @@ def test_each_plain_character_has_an_origin(text):
 def test_the_cues_never_hide_what_a_rule_would_find():
     areas = (cards, credentials, health, locks, numbers, one_offs, personal, tokens)
     rules = [rule for area in areas for rule in area.RULES]
-    book = Rulebook(rules)
+    identity_map = Rulebook(rules)
     for _, record, _ in examples(TUNING, 1):
         fact = undisguised(record["fact"])
-        assert list(book.find(fact)) == [span for rule in rules for span in rule.find(fact)], fact
+        assert list(identity_map.find(fact)) == [span for rule in rules for span in rule.find(fact)], fact
 
 
 def test_the_tuning_examples_meet_the_targets_and_no_ordinary_one_is_rejected(capsys):

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from stilltrue import Ledger, UnavailableError
-from stilltrue.consumers.delivery import Delivery
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.server import commits
 from tests.server.serving import claim
 
@@ -34,7 +34,7 @@ def fail_on(ledger, monkeypatch, name, error):
     store = ledger.parts.ingest.store
 
     def failing(batch, advances=()):
-        with ledger.parts.writer.journal(ticks=len(batch)):
+        with ledger.parts.writer.unit_of_work(ticks=len(batch)):
             results = store(batch, advances)
             if any(one.id == name for one in batch):
                 raise error

@@ -4,7 +4,7 @@ import logging
 import pytest
 
 from stilltrue import Ledger, UnavailableError
-from stilltrue.infra.log.application import Log
+from stilltrue.infra.eventstore.application import Log
 from stilltrue.infra.logs import configure_logging
 from stilltrue.server.limits import Allowance, Guesses, TooManyError
 from tests.server.serving import claim, ids, serving, statuses

@@ -2,12 +2,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from stilltrue.consumers.consolidation import excerpt
-from stilltrue.consumers.journal import Journal
+from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork
 from stilltrue.domain.errors import ForbiddenError, UnavailableError
 from stilltrue.domain.events.upkeep import Consolidated
 from stilltrue.domain.extraction import BuiltinExtractor
 from stilltrue.domain.grants import Grant
+from stilltrue.services.consolidation import excerpt
 from tests.upkeep.given import REFUND, boundary, claim, events, facts, given, head, turn
 
 NOTICE = "Their notice period is 60 days."
@@ -155,15 +155,15 @@ def test_two_runners_write_once(opened, database, monkeypatch):
 
 def test_a_crash_before_the_commit_leaves_the_thread_due(ledger, monkeypatch):
     given(ledger, turn("1", REFUND), boundary())
-    append = Journal.append
+    append = UnitOfWork.append
 
-    def crash(journal, event_type, *args, **fields):
+    def crash(uow, event_type, *args, **fields):
         if event_type is Consolidated:
             raise KeyboardInterrupt
-        return append(journal, event_type, *args, **fields)
+        return append(uow, event_type, *args, **fields)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Journal, "append", crash)
+        patch.setattr(UnitOfWork, "append", crash)
         ledger.consolidate()
     assert facts(ledger, scope="client") == []
     ledger.consolidate()

@@ -3,8 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from stilltrue.consumers.compaction import horizons, run
-from stilltrue.domain.readings import value_of
+from stilltrue.domain.metric_values import value_of
+from stilltrue.services.compaction import rollup, run
 from tests.upkeep.given import claim, compact, events, facts, given, kept, metric
 
 
@@ -178,7 +178,7 @@ def test_a_short_timer_makes_no_current_baseline(local, clock):
 
 def test_many_readings_are_rolled_in_bounded_steps(local, monkeypatch):
     monkeypatch.setattr(run, "PAGE", 4)
-    monkeypatch.setattr(horizons, "MAX_SOURCES", 6)
+    monkeypatch.setattr(rollup, "MAX_SOURCES", 6)
     given(local, *september(*range(1, 30)))
     compact(local)
     [baseline] = local.history()

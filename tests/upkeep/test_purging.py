@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from stilltrue.consumers.compaction import run
+from stilltrue.services.compaction import run
 from tests.upkeep.given import REFUND, boundary, claim, compact, events, facts, given, kept, metric, turn
 
 PELICAN = "Draft opens with the pelican story"

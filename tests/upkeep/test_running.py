@@ -11,11 +11,11 @@ import pytest
 from click.testing import CliRunner
 
 from stilltrue.cli import main
-from stilltrue.consumers.compaction import Compactor, background, compactor
-from stilltrue.consumers.compaction.chores import Lease, note
-from stilltrue.consumers.consolidation import Consolidator
 from stilltrue.domain.errors import ForbiddenError, UnavailableError
 from stilltrue.domain.grants import Grant
+from stilltrue.services.compaction import Compactor, background, compactor
+from stilltrue.services.compaction.jobs import Lease, note
+from stilltrue.services.consolidation import Consolidator
 from tests.upkeep.given import REFUND, boundary, claim, compact, facts, given, kept, turn
 
 OLD_DRAFT = claim("d", "An opening", kind="draft", attribute="intro", time="2020-01-01")
@@ -67,7 +67,7 @@ def test_the_lease_of_a_dead_process_is_taken_at_once(local):
 def test_a_dry_run_goes_on_while_another_holds_the_lock(opened, database):
     one, other = opened(database), opened(database)
     given(one, OLD_DRAFT, turn("1", REFUND), boundary())
-    with one.parts.writer.journal():
+    with one.parts.writer.unit_of_work():
         report = other.compact(dry_run=True)
     assert (report.purged, report.consolidated) == (1, 1)
 

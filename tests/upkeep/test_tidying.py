@@ -1,6 +1,6 @@
 import pytest
 
-from stilltrue.consumers.compaction import tidying
+from stilltrue.services.compaction import conflicts
 from tests.upkeep.given import NO_MODEL, claim, compact, facts, given
 
 BUDGET, RAISED = "The monthly budget is $9,000", "The monthly budget is $12,000"
@@ -116,7 +116,9 @@ def test_only_subjects_that_changed_are_compared(local, monkeypatch):
         given(local, *(claim(subject + name, f"The {name} is blue", subject=subject, attribute=name) for name in "xy"))
     compact(local)
     compared = []
-    monkeypatch.setattr(tidying.Clashes, "among", lambda _, candidates, fresh, subject: compared.append(subject) or [])
+    monkeypatch.setattr(
+        conflicts.Clashes, "among", lambda _, candidates, fresh, subject: compared.append(subject) or []
+    )
     given(local, claim("z", "The logo is red", subject="cedar", attribute="logo"))
     local.compact()
     assert compared == ["cedar"]

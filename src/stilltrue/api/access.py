@@ -49,7 +49,7 @@ class Access(Browsing):
         """What a tenant's sign-in links stand for by default. It allows everything, and no one has its secret."""
         self._keeping_keys()
         tenant = self._key_tenant(tenant)
-        with self.parts.writer.journal():
+        with self.parts.writer.unit_of_work():
             found = (key for key in self.keys(tenant=tenant) if key.console and key.state == "active")
             return next(found, None) or self._make_key(tenant, CONSOLE_AGENT, [], allow=ACTIONS, console=True)[1]
 
@@ -71,9 +71,9 @@ class Access(Browsing):
     def revoke_key(self, id: str) -> Key:
         """Stop a key, and its sessions and links, in every process. Revoking it again changes nothing."""
         self._keeping_keys()
-        with self.parts.writer.journal() as journal:
+        with self.parts.writer.unit_of_work() as uow:
             if (key := self.key(id)).revoked_at is None:
-                journal.append(Revoked, key.tenant, key=key.id)
+                uow.append(Revoked, key.tenant, key=key.id)
         return self.key(key.id)
 
     def authenticate(self, secret: str) -> Key:
@@ -96,19 +96,17 @@ class Access(Browsing):
         return self.grant.tenant_for(named("tenant", tenant))
 
     def _make_key(self, tenant: str, agent: str, subjects: list[str], **terms: Any) -> tuple[str, Key]:
-        from stilltrue.consumers.barring import subject_keys
+        from stilltrue.consumers.pipeline.tombstones import subject_keys
 
         key_id = os.urandom(ID_BYTES).hex()
         secret = f"{PREFIX}{key_id}_{os.urandom(SECRET_BYTES).hex()}"
-        with self.parts.writer.journal() as journal:
-            blinder, content = self.parts.log.blinder, {"agent": agent, "digest": digest(secret)}
-            holder = subject_keys(blinder, tenant, [("collaborator", agent)])
-            journal.append(
-                Granted, tenant, key=key_id, listed=bool(subjects), concerns=holder, content=content, **terms
-            )
+        with self.parts.writer.unit_of_work() as uow:
+            hasher, content = self.parts.log.hasher, {"agent": agent, "digest": digest(secret)}
+            holder = subject_keys(hasher, tenant, [("collaborator", agent)])
+            uow.append(Granted, tenant, key=key_id, listed=bool(subjects), concerns=holder, content=content, **terms)
             for subject in subjects:
-                concerns = subject_keys(blinder, tenant, [(scope, subject) for scope in terms["scopes"] or SCOPES])
-                journal.append(Covered, tenant, key=key_id, concerns=concerns, content={"subject": subject})
+                concerns = subject_keys(hasher, tenant, [(scope, subject) for scope in terms["scopes"] or SCOPES])
+                uow.append(Covered, tenant, key=key_id, concerns=concerns, content={"subject": subject})
         return secret, self.key(key_id)
 
 

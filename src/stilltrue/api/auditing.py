@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+from stilltrue.api.bootstrap import Facet
 from stilltrue.api.searching import between, named, search_of
-from stilltrue.api.wiring import Facet
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.events.usage import Audited
 from stilltrue.domain.instants import shifted
 from stilltrue.domain.memory import Selection
 
 if TYPE_CHECKING:
-    from stilltrue.domain.auditing import Audit, Question
+    from stilltrue.domain.recall_test import Audit, Question
     from stilltrue.projections.usage.quality import Quality
     from stilltrue.projections.usage.servings import Serving
 
@@ -31,8 +31,8 @@ class Auditing(Facet):
         self, questions: Iterable[Mapping[str, Any]], *, tenant: str | None = None, top: int = 1, record: bool = True
     ) -> "Audit":
         """Ask recall each `question`: it passes if `expect` is in the `top` answers. The log keeps only the scores."""
-        from stilltrue.consumers.barring import subject_keys
-        from stilltrue.domain.auditing import Audit, scores_by_agent
+        from stilltrue.consumers.pipeline.tombstones import subject_keys
+        from stilltrue.domain.recall_test import Audit, scores_by_agent
         from stilltrue.projections.usage.audits import DEPTH, judge, trend
 
         tenant = self.grant.tenant_for(self._whole_tenant(tenant))
@@ -43,10 +43,10 @@ class Auditing(Facet):
                 findings.append(judge(reader, question, recalled, top))
         passed, agents = sum(finding.passed for finding in findings), scores_by_agent(findings)
         if record and not self.parts.database.sealed:
-            concerns = subject_keys(self.parts.log.blinder, tenant, [("collaborator", agent) for agent in agents])
+            concerns = subject_keys(self.parts.log.hasher, tenant, [("collaborator", agent) for agent in agents])
             content = {"agents": {agent: [score.passed, score.asked] for agent, score in agents.items()}}
-            with self.parts.writer.journal() as journal:
-                journal.append(Audited, tenant, passed=passed, asked=len(findings), concerns=concerns, content=content)
+            with self.parts.writer.unit_of_work() as uow:
+                uow.append(Audited, tenant, passed=passed, asked=len(findings), concerns=concerns, content=content)
         with self.parts.database.reading() as connection:
             return Audit(findings, passed / len(findings), agents, trend(connection, tenant))
 
@@ -59,7 +59,7 @@ class Auditing(Facet):
 
     def _checked(self, questions: Iterable[Mapping[str, Any]], tenant: str) -> "list[tuple[Question, Selection]]":
         """All are checked before any is asked, so that a slip cannot put a partial score in the trend."""
-        from stilltrue.domain.auditing import Question
+        from stilltrue.domain.recall_test import Question
 
         checked = []
         for number, given in enumerate(questions, 1):

@@ -3,13 +3,13 @@
 from itertools import islice
 from typing import TYPE_CHECKING, Unpack
 
+from stilltrue.api.bootstrap import Facet
 from stilltrue.api.reading import Clocks
-from stilltrue.api.wiring import Facet
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.names import exact
 
 if TYPE_CHECKING:
-    from stilltrue.projections.reading.subjects import Subject
+    from stilltrue.projections.queries.subjects import Subject
 
 
 class Browsing(Facet):
@@ -17,7 +17,7 @@ class Browsing(Facet):
         self, search: str = "", *, offset: int = 0, limit: int | None = None, **asked: Unpack[Clocks]
     ) -> "list[Subject]":
         """The subjects whose name holds `search`, each with its counts of memories."""
-        from stilltrue.projections.reading.subjects import subjects
+        from stilltrue.projections.queries.subjects import subjects
 
         if offset < 0 or (limit or 0) < 0:
             raise StilltrueError("`offset` and `limit` must not be negative")

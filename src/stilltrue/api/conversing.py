@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
+from stilltrue.api.bootstrap import Facet
 from stilltrue.api.reading import When
-from stilltrue.api.wiring import Facet
-from stilltrue.consumers.delivery import Delivery
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import BadRecordError, ForbiddenError, StilltrueError, UnavailableError
 from stilltrue.domain.memory import Memory, Selection
 from stilltrue.domain.names import exact
 from stilltrue.domain.records import Result
-from stilltrue.projections.reading.memories import Reader
+from stilltrue.projections.queries.memories import Reader
 
 MAX_MESSAGES = 1000
 
@@ -47,7 +47,7 @@ class Conversing(Facet):
 
         With a `thread` the conversation goes on, so send only its new messages. Without, it ends here.
         """
-        from stilltrue.consumers.admission import fresh_id
+        from stilltrue.consumers.pipeline.validation import fresh_id
 
         self.grant.require("write")
         selection, name = Selection.of(self.grant, tenant=tenant), exact(thread or fresh_id())

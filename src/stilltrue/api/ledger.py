@@ -8,6 +8,7 @@ from typing import Self
 
 from stilltrue.api.access import Access
 from stilltrue.api.auditing import Auditing
+from stilltrue.api.bootstrap import Parts
 from stilltrue.api.conversing import Conversing
 from stilltrue.api.erasing import Erasing
 from stilltrue.api.reading import Reading
@@ -15,7 +16,6 @@ from stilltrue.api.recalling import Recalling
 from stilltrue.api.replaying import Replaying
 from stilltrue.api.reviewing import Reviewing
 from stilltrue.api.upkeep import Upkeep
-from stilltrue.api.wiring import Parts
 from stilltrue.api.writing import Writing
 from stilltrue.domain.errors import ForbiddenError
 from stilltrue.domain.grants import OPERATOR, Grant

@@ -9,10 +9,10 @@ from sqlalchemy import inspect, select
 from sqlalchemy.exc import InvalidRequestError
 
 from stilltrue.domain.errors import StilltrueError, UnavailableError
-from stilltrue.infra import schema
-from stilltrue.infra.database import Database, NotADatabaseError
-from stilltrue.infra.engines import locate
-from stilltrue.infra.migrations import migrate
+from stilltrue.infra.db import schema
+from stilltrue.infra.db.database import Database, NotADatabaseError
+from stilltrue.infra.db.engines import locate
+from stilltrue.infra.db.migrations import migrate
 from stilltrue.projections.base import Projection
 from stilltrue.projections.builtin import BUILT_IN, create_built_in
 
@@ -21,7 +21,7 @@ def open_database(target: str | os.PathLike[str], *, create: bool) -> Database:
     """An export is opened as a private copy. Built-in projections that are missing or outdated are rebuilt."""
     found = open_as_found(target, create=create, briefly=False)
     if isinstance(found, Path):
-        from stilltrue.replay.offline import ExportCopy
+        from stilltrue.replay.transfer.offline import ExportCopy
 
         return ExportCopy(found)
     with _closed_on_error(found):
@@ -34,7 +34,7 @@ def open_as_found(target: str | os.PathLike[str], *, create: bool = False, brief
     """The database with its projections untouched, or the path of an export."""
     place = locate(target)
     if isinstance(place, Path) and _is_frozen(place, briefly=briefly):
-        from stilltrue.replay.offline import Frozen
+        from stilltrue.replay.transfer.offline import Frozen
 
         database: Database = Frozen(place)
     else:
@@ -45,7 +45,7 @@ def open_as_found(target: str | os.PathLike[str], *, create: bool = False, brief
     except (InvalidRequestError, ValueError):
         raise StilltrueError(f"{database.name} is damaged: the table that gives its format is malformed") from None
     except NotADatabaseError:
-        from stilltrue.replay.offline import holds_export
+        from stilltrue.replay.transfer.offline import holds_export
 
         if database.path and holds_export(database.path):
             return database.path
@@ -84,7 +84,7 @@ def _outdated(database: Database) -> list[Projection]:
 def _rebuild(database: Database, projections: list[Projection]) -> None:
     import logging
 
-    from stilltrue.replay.rebuilding import rebuild
+    from stilltrue.replay.rebuild.rebuild import rebuild
 
     names = ", ".join(projection.name for projection in projections)
     if database.sealed:

@@ -11,8 +11,8 @@ from stilltrue.domain.memory import Selection
 from stilltrue.infra.paths import expanded
 
 if TYPE_CHECKING:
-    from stilltrue.replay.exporting import Transfer
-    from stilltrue.replay.stored import OnProgress
+    from stilltrue.replay.transfer.exporter import Transfer
+    from stilltrue.replay.verify.stored import OnProgress
 
 
 class Porting(Projecting):
@@ -24,9 +24,9 @@ class Porting(Projecting):
         progress: "OnProgress | None" = None,
     ) -> "Transfer":
         """Write the whole ledger, or one tenant's part of it, to a path or a binary stream."""
-        from stilltrue.replay.exporting import export, export_to_path
-        from stilltrue.replay.offline import ExportCopy
-        from stilltrue.replay.stored import unwatched
+        from stilltrue.replay.transfer.exporter import export, export_to_path
+        from stilltrue.replay.transfer.offline import ExportCopy
+        from stilltrue.replay.verify.stored import unwatched
 
         if tenant is None and self.grant.tenant is None:
             self._as_operator("export every tenant")
@@ -48,8 +48,8 @@ class Porting(Projecting):
         self, file: str | os.PathLike[str] | BinaryIO, *, progress: "OnProgress | None" = None
     ) -> "Transfer":
         """Make this empty ledger the one that was exported. A damaged or cut file imports nothing."""
-        from stilltrue.replay.importing import import_export, opened
-        from stilltrue.replay.stored import unwatched
+        from stilltrue.replay.transfer.importer import import_export, opened
+        from stilltrue.replay.verify.stored import unwatched
 
         self._as_operator("import a ledger")
         self._unsealed()

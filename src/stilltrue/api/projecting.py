@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from stilltrue.api.wiring import Facet, Parts
+from stilltrue.api.bootstrap import Facet, Parts
 from stilltrue.domain.errors import ForbiddenError, StilltrueError
 from stilltrue.domain.grants import OPERATOR
 from stilltrue.projections.base import Projection
 from stilltrue.projections.builtin import BUILT_IN
 
 if TYPE_CHECKING:
-    from stilltrue.replay.follower import Follower
+    from stilltrue.replay.rebuild.follower import Follower
 
 
 class Projecting(Facet):
@@ -27,7 +27,7 @@ class Projecting(Facet):
 
 
 def follower(parts: Parts) -> "Follower":
-    from stilltrue.replay.follower import Follower
+    from stilltrue.replay.rebuild.follower import Follower
 
     made = Follower(parts.database, parts.settings.projections)
     parts.closing.callback(made.close)

@@ -14,11 +14,11 @@ from stilltrue.domain.memory import Selection
 from stilltrue.infra.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from stilltrue.replay.anchors import Anchors, Kept
-    from stilltrue.replay.notes import Checkpoint
-    from stilltrue.replay.proofs import Proven
-    from stilltrue.replay.report import Report
-    from stilltrue.replay.stored import OnProgress
+    from stilltrue.replay.proofs.notes import Checkpoint
+    from stilltrue.replay.proofs.prover import Proven
+    from stilltrue.replay.verify.anchors import Anchors, Kept
+    from stilltrue.replay.verify.report import Report
+    from stilltrue.replay.verify.stored import OnProgress
 
 Key: TypeAlias = str | os.PathLike[str] | None
 """A public key or its file. None stands for that of this machine's signing key."""
@@ -27,8 +27,8 @@ Key: TypeAlias = str | os.PathLike[str] | None
 class Proving(Projecting):
     def checkpoint(self) -> "Checkpoint":
         """Sign the head of the log. The signing key is made on first use."""
-        from stilltrue.replay.keys import Keys
-        from stilltrue.replay.proofs import sign_head
+        from stilltrue.replay.proofs.keys import Keys
+        from stilltrue.replay.proofs.prover import sign_head
 
         self._may_sign()
         with self.parts.database.reading() as connection:
@@ -36,9 +36,9 @@ class Proving(Projecting):
 
     def prove(self, id: str, *, tenant: str | None = None) -> dict[str, Any]:
         """A document that shows, to anyone with the public key, that a memory's events are in the log."""
-        from stilltrue.replay.evidence import evidence_for
-        from stilltrue.replay.keys import Keys
-        from stilltrue.replay.proofs import inclusion_proof, sign_head
+        from stilltrue.replay.proofs.evidence import evidence_for
+        from stilltrue.replay.proofs.keys import Keys
+        from stilltrue.replay.proofs.prover import inclusion_proof, sign_head
 
         self._may_sign()
         with self._reader("audit", tenant=tenant) as reader:
@@ -48,8 +48,8 @@ class Proving(Projecting):
 
     def prove_consistency(self, since: "Kept", until: "Kept | None" = None) -> dict[str, Any]:
         """A document that shows that the log only grew from one checkpoint to another, by default a new one."""
-        from stilltrue.replay.anchors import read_checkpoint
-        from stilltrue.replay.proofs import consistency_proof
+        from stilltrue.replay.proofs.prover import consistency_proof
+        from stilltrue.replay.verify.anchors import read_checkpoint
 
         self._may_sign()
         try:
@@ -70,10 +70,10 @@ class Proving(Projecting):
         progress: "OnProgress | None" = None,
     ) -> "Report":
         """Check the log, its content and the projections, and hold any checkpoints against them. Changes nothing."""
-        from stilltrue.replay.importing import opened, verify_export
-        from stilltrue.replay.offline import ExportCopy
-        from stilltrue.replay.stored import unwatched
-        from stilltrue.replay.verifying import verify
+        from stilltrue.replay.transfer.importer import opened, verify_export
+        from stilltrue.replay.transfer.offline import ExportCopy
+        from stilltrue.replay.verify.stored import unwatched
+        from stilltrue.replay.verify.verifier import verify
 
         self.grant.require("audit")
         database, anchors = self.parts.database, _anchors(checkpoint, key, self.parts.settings)
@@ -86,7 +86,7 @@ class Proving(Projecting):
         return report
 
     def _may_sign(self) -> None:
-        from stilltrue.replay.offline import ExportCopy
+        from stilltrue.replay.transfer.offline import ExportCopy
 
         self.grant.require("audit")
         if isinstance(self.parts.database, ExportCopy):
@@ -106,10 +106,11 @@ def verify(
 
     With `only`, it is `Ledger.rebuild(*only, check=True)`.
     """
-    from stilltrue.replay import importing, verifying
-    from stilltrue.replay.enrolling import load_projection
-    from stilltrue.replay.report import Findings, Problem
-    from stilltrue.replay.stored import unwatched
+    from stilltrue.replay.rebuild.registration import load_projection
+    from stilltrue.replay.transfer import importer
+    from stilltrue.replay.verify import verifier
+    from stilltrue.replay.verify.report import Findings, Problem
+    from stilltrue.replay.verify.stored import unwatched
 
     settings = settings or load_settings()
     anchors = _anchors(checkpoint, key, settings)
@@ -120,27 +121,27 @@ def verify(
             raise
         return Findings([Problem("file", "the database is damaged or cut short, and cannot be opened")]).report(0, b"")
     if isinstance(found, Path):
-        with importing.opened(found) as file:
-            return importing.verify_export(file, anchors, progress or unwatched)
+        with importer.opened(found) as file:
+            return importer.verify_export(file, anchors, progress or unwatched)
     with closing(found):
         projections = chosen(only or (), [load_projection(reference) for reference in settings.projections])
-        return verifying.verify(found, projections, anchors if only is None else None, progress or unwatched)
+        return verifier.verify(found, projections, anchors if only is None else None, progress or unwatched)
 
 
 def verify_proof(
     proof: Mapping[str, Any] | str | bytes, *, key: Key = None, settings: Settings | None = None
 ) -> "Proven":
     """Check a proof, or its JSON, with no ledger."""
-    from stilltrue.replay.anchors import Trust
-    from stilltrue.replay.keys import Keys
-    from stilltrue.replay.proofs import check_proof
+    from stilltrue.replay.proofs.keys import Keys
+    from stilltrue.replay.proofs.prover import check_proof
+    from stilltrue.replay.verify.anchors import Trust
 
     return check_proof(proof, Trust(key, Keys((settings or load_settings()).signing_key)))
 
 
 def _anchors(checkpoint: "Kept | Sequence[Kept] | None", key: Key, settings: Settings) -> "Anchors":
-    from stilltrue.replay.anchors import Anchors, Trust
-    from stilltrue.replay.keys import Keys
+    from stilltrue.replay.proofs.keys import Keys
+    from stilltrue.replay.verify.anchors import Anchors, Trust
 
     if checkpoint is None:
         checkpoint = ()

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Unpack
 
-from stilltrue.api.wiring import Facet
+from stilltrue.api.bootstrap import Facet
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.events import Event
 from stilltrue.domain.events.changes import Quarantined
 from stilltrue.domain.memory import Memory, Selection
-from stilltrue.projections.reading.differences import Difference, differences
-from stilltrue.projections.reading.memories import Reader
+from stilltrue.projections.queries.differences import Difference, differences
+from stilltrue.projections.queries.memories import Reader
 
 if TYPE_CHECKING:
-    from stilltrue.projections.reading.lineage import Lineage
-    from stilltrue.projections.reading.standing import Reject, Standing
+    from stilltrue.projections.queries.lineage import Lineage
+    from stilltrue.projections.queries.status import Reject, Standing
 
 When: TypeAlias = str | datetime | date
 
@@ -54,7 +54,7 @@ class Reading(Facet):
 
     def why(self, id: str, *, tenant: str | None = None, known_at: When | None = None) -> "Lineage":
         """A memory with the records that made it, and the memories around it."""
-        from stilltrue.projections.reading.lineage import lineage
+        from stilltrue.projections.queries.lineage import lineage
 
         with self._reader(tenant=tenant, known_at=known_at) as reader:
             return lineage(reader, Selection.id(id))
@@ -93,7 +93,7 @@ class Reading(Facet):
 
     def status(self, *, tenant: str | None = None) -> "Standing":
         """The head of the log, counts, and Kafka offsets."""
-        from stilltrue.projections.reading.standing import standing
+        from stilltrue.projections.queries.status import standing
 
         tenant = self._whole_tenant(tenant)
         with self.parts.database.reading() as connection:
@@ -101,7 +101,7 @@ class Reading(Facet):
 
     def rejects(self, after: int = 0, *, tenant: str | None = None) -> "Iterator[Reject]":
         """What was refused, where it came from, and why."""
-        from stilltrue.projections.reading.standing import refusals
+        from stilltrue.projections.queries.status import refusals
 
         tenant = self._whole_tenant(tenant)
         with self.parts.database.reading() as connection:

@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from stilltrue.api.bootstrap import Facet, Parts
 from stilltrue.api.reading import When
 from stilltrue.api.searching import between, named, search_of, searches
-from stilltrue.api.wiring import Facet, Parts
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.events.usage import Served
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.memory import Memory, Selection
-from stilltrue.infra.log.head import read_head
-from stilltrue.projections.reading.memories import Reader
+from stilltrue.infra.eventstore.head import read_head
+from stilltrue.projections.queries.memories import Reader
 
 if TYPE_CHECKING:
     from stilltrue.domain.briefing import Briefing
@@ -128,21 +128,21 @@ class Recalling(Facet):
     def _record(
         self, tenant: str, thread: str, agent: str | None, clocks: dict[str, Instant], memories: Sequence[Memory]
     ) -> None:
-        from stilltrue.consumers.barring import subject_keys
+        from stilltrue.consumers.pipeline.tombstones import subject_keys
 
         if self.parts.database.sealed:
             return
-        blinder, agent = self.parts.log.blinder, self.grant.agent or agent
+        hasher, agent = self.parts.log.hasher, self.grant.agent or agent
         subjects = {("episode", thread), *((memory.scope, memory.subject) for memory in memories)}
         subjects |= {("collaborator", agent)} if agent else set()
-        with self.parts.writer.journal() as journal:
-            journal.append(
+        with self.parts.writer.unit_of_work() as uow:
+            uow.append(
                 Served,
                 tenant,
-                thread=blinder.thread(tenant, thread),
+                thread=hasher.thread(tenant, thread),
                 ids=tuple(memory.id for memory in memories),
                 disputed=tuple(memory.id for memory in memories if memory.review),
-                concerns=tuple(subject_keys(blinder, tenant, sorted(subjects))),
+                concerns=tuple(subject_keys(hasher, tenant, sorted(subjects))),
                 content={"thread": thread, "agent": agent},
                 **clocks,
             )

@@ -1,6 +1,6 @@
 """Who did something by hand, and why."""
 
-from stilltrue.api.wiring import Facet
+from stilltrue.api.bootstrap import Facet
 from stilltrue.domain.errors import StilltrueError
 
 MAX_REMARK = 2000

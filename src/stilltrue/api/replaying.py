@@ -9,9 +9,9 @@ from stilltrue.domain.errors import StilltrueError
 from stilltrue.projections.base import Projection
 
 if TYPE_CHECKING:
-    from stilltrue.projections.reading.standing import Progress
-    from stilltrue.replay.report import Report
-    from stilltrue.replay.stored import OnProgress
+    from stilltrue.projections.queries.status import Progress
+    from stilltrue.replay.verify.report import Report
+    from stilltrue.replay.verify.stored import OnProgress
 
 
 class Replaying(Proving, Porting):
@@ -22,15 +22,15 @@ class Replaying(Proving, Porting):
 
     def rebuild(self, *names: str, check: bool = False, progress: "OnProgress | None" = None) -> "Report":
         """Rebuild the projections named, or all, from the log. With `check`, only compare them with it."""
-        from stilltrue.infra.log.head import read_head
+        from stilltrue.infra.eventstore.head import read_head
         from stilltrue.projections import search
-        from stilltrue.replay.copies import is_built_in
-        from stilltrue.replay.enrolling import install
-        from stilltrue.replay.offline import ExportCopy
-        from stilltrue.replay.rebuilding import rebuild
-        from stilltrue.replay.report import Findings
-        from stilltrue.replay.stored import unwatched
-        from stilltrue.replay.verifying import verify
+        from stilltrue.replay.rebuild.copies import is_built_in
+        from stilltrue.replay.rebuild.rebuild import rebuild
+        from stilltrue.replay.rebuild.registration import install
+        from stilltrue.replay.transfer.offline import ExportCopy
+        from stilltrue.replay.verify.report import Findings
+        from stilltrue.replay.verify.stored import unwatched
+        from stilltrue.replay.verify.verifier import verify
 
         self._as_operator("rebuild projections")
         database, projections = self.parts.database, chosen(names, self._own_projections())
@@ -51,7 +51,7 @@ class Replaying(Proving, Porting):
 
     def project(self, projection: Projection) -> "Progress":
         """Bring a projection of your own up to date, and keep it so until the ledger closes."""
-        from stilltrue.replay.enrolling import checked
+        from stilltrue.replay.rebuild.registration import checked
 
         self._as_operator("add a projection")
         self.parts.part(following).add(checked(projection))
@@ -67,7 +67,7 @@ class Replaying(Proving, Porting):
 
     def drop_projection(self, name: str) -> None:
         """Remove a projection of your own, and its tables."""
-        from stilltrue.replay.rebuilding import retire
+        from stilltrue.replay.rebuild.rebuild import retire
 
         self._as_operator("drop a projection")
         self._unsealed()
@@ -75,8 +75,8 @@ class Replaying(Proving, Porting):
         retire(self.parts.database, name)
 
     def _progress(self, projections: list[Projection]) -> "list[Progress]":
-        from stilltrue.projections.reading.standing import Progress
-        from stilltrue.replay.advancing import progress_rows
+        from stilltrue.projections.queries.status import Progress
+        from stilltrue.replay.rebuild.catch_up import progress_rows
 
         with self.parts.database.reading() as connection:
             rows = progress_rows(connection, [projection.name for projection in projections])

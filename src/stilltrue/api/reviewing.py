@@ -6,16 +6,16 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from stilltrue.api.bootstrap import Facet
 from stilltrue.api.erasing import finished
 from stilltrue.api.remarks import checked_text, remarks
-from stilltrue.api.wiring import Facet
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.memory import Selection, asked
 from stilltrue.domain.records import one_of
 
 if TYPE_CHECKING:
-    from stilltrue.consumers.review.settling import Settlement
-    from stilltrue.projections.reading.reviews import Queue, ReviewItem
+    from stilltrue.projections.queries.reviews import Queue, ReviewItem
+    from stilltrue.services.review.settlement import Settlement
 
 
 class Reviewing(Facet):
@@ -30,7 +30,7 @@ class Reviewing(Facet):
         limit: int | None = None,
     ) -> "list[ReviewItem]":
         """The open items, oldest first, each with its sides and the verdicts that apply."""
-        from stilltrue.projections.reading.reviews import EXPLANATIONS
+        from stilltrue.projections.queries.reviews import EXPLANATIONS
 
         if offset < 0 or (limit or 0) < 0:
             raise StilltrueError("`offset` and `limit` must not be negative")
@@ -62,7 +62,7 @@ class Reviewing(Facet):
 
         With `sides`, the item's `memories` as they were shown, an item that has changed since is refused.
         """
-        from stilltrue.consumers.review.settling import Choice, settle
+        from stilltrue.services.review.settlement import Choice, settle
 
         self.grant.require("review")
         given = {"keep": keep is not None and not same, "keep_both": keep_both, "same": same}
@@ -85,7 +85,7 @@ class Reviewing(Facet):
 
     @contextmanager
     def _queue(self, **filters: str | None) -> "Iterator[Queue]":
-        from stilltrue.projections.reading.reviews import Queue
+        from stilltrue.projections.queries.reviews import Queue
 
         with self._reader("review", **filters) as reader:
             yield Queue(reader.connection, reader.selection, reader.valid_at)

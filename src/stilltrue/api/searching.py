@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from stilltrue.api.wiring import Parts
+from stilltrue.api.bootstrap import Parts
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.memory import asked
 from stilltrue.domain.names import exact

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, cast
 
+from stilltrue.api.bootstrap import Facet
 from stilltrue.api.recalling import forget_cached
-from stilltrue.api.wiring import Facet
 from stilltrue.domain.errors import ForbiddenError, StilltrueError, UnavailableError
 from stilltrue.domain.memory import Selection
 from stilltrue.domain.names import exact
 
 if TYPE_CHECKING:
     from stilltrue.api.ledger import Ledger
-    from stilltrue.consumers.compaction import Compaction, Compactor
-    from stilltrue.consumers.consolidation import Consolidation
     from stilltrue.infra.models.local import Fetched
+    from stilltrue.services.compaction import Compaction, Compactor
+    from stilltrue.services.consolidation import Consolidation
 
 _VECTORS_AT_ONCE = 100
 _EMBEDDING_SECONDS = 3.0
@@ -40,7 +40,7 @@ class Upkeep(Facet):
         """Screen, consolidate, promote, roll up, purge and tidy whatever is due. A dry run only counts."""
         if dry_run:
             self._whole_ledger("read")
-            return self._compactor().rehearse()
+            return self._compactor().dry_run()
         self._whole_ledger("write", "erase")
         report = self._compactor().compact()
         self._embed_some(_EMBEDDING_SECONDS)
@@ -52,7 +52,7 @@ class Upkeep(Facet):
 
         A block that ends without an error waits up to `grace` seconds for the threads that are due by then.
         """
-        from stilltrue.consumers.compaction.background import Background
+        from stilltrue.services.compaction.background import Background
 
         self._whole_ledger("write", "erase")
         with Background(self._compactor(), lambda: self._embed_some(0)).running(grace):
@@ -76,7 +76,7 @@ class Upkeep(Facet):
             raise StilltrueError(self.parts.database.sealed)
 
     def _compactor(self) -> "Compactor":
-        from stilltrue.consumers.compaction import Compactor
+        from stilltrue.services.compaction import Compactor
 
         parts = self.parts
         return Compactor(

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
+from stilltrue.api.bootstrap import Facet
 from stilltrue.api.verbs import Verbs
-from stilltrue.api.wiring import Facet
-from stilltrue.consumers.delivery import Delivery
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.records import Result
 

@@ -12,7 +12,7 @@ from stilltrue.cli.output import details, json_line, say, table
 from stilltrue.domain.errors import StilltrueError
 
 if TYPE_CHECKING:
-    from stilltrue.consumers.erasure.receipt import Preview, Receipt
+    from stilltrue.services.erasure.receipt import Preview, Receipt
 
 _LEFT = {
     "trimmed": "stay, less what they inherited or quote",

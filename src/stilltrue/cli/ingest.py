@@ -16,9 +16,9 @@ from stilltrue.cli import options
 from stilltrue.cli.ingest_report import Report
 from stilltrue.cli.options import example, open_ledger
 from stilltrue.cli.output import progress
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats import FORMATS, OTHER_PRODUCTS, read
 from stilltrue.consumers.formats.batches import full_batches, prompt_batches
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import NotFoundError
 from stilltrue.domain.memory import Selection
 
@@ -54,7 +54,7 @@ def ingest(
     """
     batches = _batches(file, format, defaults)
     size = _size(file)
-    ledger = _rehearsal(db) if dry_run else open_ledger(db, create=True)
+    ledger = _dry_run(db) if dry_run else open_ledger(db, create=True)
     report = click.get_current_context().with_resource(
         Report(as_json=as_json, dry_run=dry_run, survey=dry_run or format in OTHER_PRODUCTS)
     )
@@ -73,7 +73,7 @@ def ingest(
 
 
 def _batches(file: BinaryIO, format: str | None, defaults: dict[str, str | None]) -> Iterator[list[Delivery]]:
-    from stilltrue.consumers.ingest import BATCH
+    from stilltrue.consumers.pipeline.ingest import BATCH
 
     given = Selection.of(tenant=defaults["tenant"], scope=defaults["scope"], subject=defaults["subject"])
     fields = {**defaults, "tenant": given.tenant, "scope": given.scope, "subject": given.subject}
@@ -92,7 +92,7 @@ def _size(file: BinaryIO) -> int | None:
         return None
 
 
-def _rehearsal(db: str | None) -> "Ledger":
+def _dry_run(db: str | None) -> "Ledger":
     """The ledger, with every write undone when the command ends. A scratch one stands in for one not yet made."""
     context = click.get_current_context()
     try:
@@ -100,5 +100,5 @@ def _rehearsal(db: str | None) -> "Ledger":
     except NotFoundError:
         scratch = context.with_resource(TemporaryDirectory(prefix="stilltrue-"))
         ledger = open_ledger(str(Path(scratch, "ledger.db")), create=True)
-    context.with_resource(ledger.parts.writer.rehearsal())
+    context.with_resource(ledger.parts.writer.dry_run())
     return ledger

@@ -12,14 +12,14 @@ import orjson
 
 from stilltrue.cli.backlog import tell_backlog
 from stilltrue.cli.output import json_line, printable
-from stilltrue.consumers.delivery import Delivery
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.memory import Memory, Selection
-from stilltrue.domain.parsing import names_in
+from stilltrue.domain.parser import names_in
 from stilltrue.domain.records import DEFAULT_TENANT, STATUSES, Result
 
 if TYPE_CHECKING:
     from stilltrue.api.ledger import Ledger
-    from stilltrue.consumers.consolidation import Consolidation
+    from stilltrue.services.consolidation import Consolidation
 
 LISTED = 10
 _PAGE = 500
@@ -61,7 +61,7 @@ class Report:
         self._stored.close()
 
     def add(self, batch: Sequence[Delivery], results: Sequence[Result]) -> None:
-        from stilltrue.consumers.admission import SECRET
+        from stilltrue.consumers.pipeline.validation import SECRET
 
         for delivery, result in zip(batch, results, strict=True):
             # The line alone: a file's name may be that of an erased subject.
@@ -130,7 +130,7 @@ class Report:
             self._say(text)
 
     def _memories(self, ledger: "Ledger") -> Iterator[tuple[str, int, str, Memory]]:
-        from stilltrue.projections.reading.memories import Reader
+        from stilltrue.projections.queries.memories import Reader
 
         self._stored.seek(0)
         for tenant, rows in groupby(map(orjson.loads, self._stored), key=lambda row: row[0]):

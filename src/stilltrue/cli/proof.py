@@ -12,7 +12,7 @@ from stilltrue.cli.output import json_line, progress, say, table
 
 if TYPE_CHECKING:
     from stilltrue.domain.events import Event
-    from stilltrue.replay.report import Report
+    from stilltrue.replay.verify.report import Report
 
 
 @click.command(epilog=example("stilltrue checkpoint > monday.checkpoint", "stilltrue checkpoint --public-key"))
@@ -77,7 +77,7 @@ def prove(
     id: str | None, since: str | None, until: str | None, tenant: str | None, db: str | None, as_json: bool
 ) -> None:
     """Print a proof that a memory is in the log, or that the log has only grown."""
-    from stilltrue.replay.report import DamagedError
+    from stilltrue.replay.verify.report import DamagedError
 
     if (id is None) == (since is None) or (until and not since):
         raise click.UsageError("give either a memory's ID or --since")

@@ -13,7 +13,7 @@ from stilltrue.cli.output import cell, details, json_line, say, table
 from stilltrue.domain.errors import StilltrueError
 
 if TYPE_CHECKING:
-    from stilltrue.domain.auditing import Audit, Run
+    from stilltrue.domain.recall_test import Audit, Run
     from stilltrue.projections.usage.quality import Share
 
 MAX_FILE_BYTES = 16 * 1024 * 1024

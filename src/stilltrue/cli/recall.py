@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stilltrue.cli import options
+from stilltrue.cli.memories import MEMORY_COLUMNS, print_memories
 from stilltrue.cli.options import example, open_ledger
 from stilltrue.cli.output import cell, json_line, listing, say
-from stilltrue.cli.reading import MEMORY_COLUMNS, print_memories
 
 if TYPE_CHECKING:
     from stilltrue.projections.usage.servings import Serving

@@ -6,9 +6,9 @@ import click
 
 from stilltrue.cli import options
 from stilltrue.cli.backlog import tell_backlog
+from stilltrue.cli.memories import told
 from stilltrue.cli.options import example, open_ledger
 from stilltrue.cli.output import json_line, say
-from stilltrue.cli.reading import told
 
 
 @click.command(

@@ -56,7 +56,7 @@ def export(file: str, tenant: str | None, db: str | None, as_json: bool) -> None
 @options.common
 def import_(file: str, db: str | None, as_json: bool) -> None:
     """Load an export into a new or empty ledger. `-` is standard input."""
-    from stilltrue.replay.importing import insist_on_export, opened
+    from stilltrue.replay.transfer.importer import insist_on_export, opened
 
     if file != "-" and not Path(file).is_fifo():
         with opened(Path(file)) as stream:

@@ -15,9 +15,9 @@ from stilltrue.domain.errors import NotFoundError, StilltrueError, UnavailableEr
 
 if TYPE_CHECKING:
     from stilltrue.api.ledger import Ledger
-    from stilltrue.consumers.review.settling import Settlement
-    from stilltrue.projections.reading.review_sides import Side
-    from stilltrue.projections.reading.reviews import ReviewItem
+    from stilltrue.projections.queries.review_sides import Side
+    from stilltrue.projections.queries.reviews import ReviewItem
+    from stilltrue.services.review.settlement import Settlement
 
 _KEYS = {
     "keep_both": ("b", "keep both"),

@@ -8,7 +8,7 @@ from stilltrue.cli import options, output
 from stilltrue.cli.backlog import tell_backlog
 
 if TYPE_CHECKING:
-    from stilltrue.consumers.compaction import Compaction, Growth
+    from stilltrue.services.compaction import Compaction, Growth
 
 _DEEDS = {
     "erased": "records erased for a secret",

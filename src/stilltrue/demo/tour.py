@@ -11,7 +11,7 @@ from stilltrue.demo.story import CHAT, QUESTION, STORY, live_through
 from stilltrue.domain.errors import UnavailableError
 from stilltrue.domain.memory import Memory
 from stilltrue.infra.settings import Settings
-from stilltrue.replay.report import Report
+from stilltrue.replay.verify.report import Report
 
 CLIENT = "quillon-tea"
 

@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 from starlette.concurrency import run_in_threadpool
 
-from stilltrue.consumers.admission import Admitted, Refused
-from stilltrue.consumers.delivery import Delivery
-from stilltrue.consumers.ingest import BATCH, Ingest
+from stilltrue.consumers.pipeline.delivery import Delivery
+from stilltrue.consumers.pipeline.ingest import BATCH, Ingest
+from stilltrue.consumers.pipeline.validation import Admitted, Refused
 from stilltrue.domain.errors import UnavailableError
 from stilltrue.domain.records import Result
 

@@ -11,8 +11,8 @@ import orjson
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
+from stilltrue.api.bootstrap import Parts
 from stilltrue.api.ledger import Ledger
-from stilltrue.api.wiring import Parts
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.instants import Instant
 from stilltrue.server.asking import Paging
@@ -98,5 +98,5 @@ class Pager:
 
 def _cipher(parts: Parts) -> AESSIV:
     # Two keyed hashes that no subject can have, since no tenant has an empty name. Every server gets the same.
-    material = "".join(parts.log.blinder.thread("", f"cursor {half}") for half in (1, 2))
+    material = "".join(parts.log.hasher.thread("", f"cursor {half}") for half in (1, 2))
     return AESSIV(sha256(material.encode()).digest())

@@ -13,12 +13,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from stilltrue.consumers.erasure.receipt import Receipt, UnfinishedError
 from stilltrue.domain.errors import ForbiddenError, NotFoundError, StilltrueError, UnavailableError
 from stilltrue.domain.records import Result
-from stilltrue.infra.database import ConflictError
-from stilltrue.replay.report import DamagedError
+from stilltrue.infra.db.database import ConflictError
+from stilltrue.replay.verify.report import DamagedError
 from stilltrue.server.limits import TooManyError
+from stilltrue.services.erasure.receipt import Receipt, UnfinishedError
 
 MEDIA_TYPE = "application/problem+json"
 MEANINGS = {

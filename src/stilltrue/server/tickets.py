@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, and_, select
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.instants import shifted
 from stilltrue.domain.keys import SECRET_BYTES, Key, digest
-from stilltrue.infra.schema import chores
+from stilltrue.infra.db.schema import chores
 from stilltrue.projections.keys import find_key
 
 if TYPE_CHECKING:

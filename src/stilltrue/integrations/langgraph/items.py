@@ -11,10 +11,10 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, and_, func, or_, 
 
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.memory import Selection
-from stilltrue.domain.names import KEYED, Blinder
-from stilltrue.infra.dialects import among
+from stilltrue.domain.names import KEYED, KeyedHasher
+from stilltrue.infra.db.dialects import among
 from stilltrue.integrations.langgraph.spelling import STEM, Namespace, joined, subject_of, value_of
-from stilltrue.projections.reading.selecting import believed, claims_of, filtered, holding, memories_of
+from stilltrue.projections.queries.selection import believed, claims_of, filtered, holding, memories_of
 from stilltrue.projections.records import records
 from stilltrue.projections.timeline import placements
 
@@ -60,12 +60,12 @@ class Held:
 class Items:
     """What one store holds at one moment, as far as its grant reaches."""
 
-    def __init__(self, connection: Connection, selection: Selection, blinder: Blinder, now: Instant) -> None:
-        self._connection, self._selection, self._blinder, self._now = connection, selection, blinder, now
+    def __init__(self, connection: Connection, selection: Selection, hasher: KeyedHasher, now: Instant) -> None:
+        self._connection, self._selection, self._hasher, self._now = connection, selection, hasher, now
 
     def slot(self, namespace: Namespace, key: str) -> str:
         place = json.dumps([self._selection.scope, namespace, key])
-        return KEYED + self._blinder.own_slot(self._selection.tenant, place)
+        return KEYED + self._hasher.own_slot(self._selection.tenant, place)
 
     def at(self, places: Iterable[Place]) -> dict[Place, Held]:
         """The items that these namespaces and keys hold."""
@@ -134,7 +134,7 @@ class Items:
         return {row.memory: (row, row.more + 1) for row in self._connection.execute(lasts)}
 
     def _note(self, details: str | None, slot: str) -> dict[str, Any] | None:
-        """Whoever supersedes an item through another door leaves no note, so an earlier one says whose slot it is."""
+        """Whoever supersedes an item through another adapter leaves no note, so an earlier one says whose slot it is."""
         if note := self._own_note(details, slot):
             return note
         earlier = memories_of(self._selection, _r.details, _p.valid_from).where(_p.slot == slot)

@@ -9,7 +9,7 @@ import numpy as np
 from langgraph.store.base import Embeddings, IndexConfig, ensure_embeddings, get_text_at_path
 from numpy.typing import NDArray
 
-from stilltrue.api.wiring import Parts
+from stilltrue.api.bootstrap import Parts
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.domain.names import fingerprint
 from stilltrue.integrations.langgraph.items import PAGE, Held

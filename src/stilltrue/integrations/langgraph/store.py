@@ -27,7 +27,7 @@ from stilltrue.api.ledger import Ledger
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.instants import Instant, moment_of
 from stilltrue.domain.memory import Selection
-from stilltrue.infra.log.head import read_head
+from stilltrue.infra.eventstore.head import read_head
 from stilltrue.integrations.langgraph.filters import fields_test, meets
 from stilltrue.integrations.langgraph.items import Held, Items, Place
 from stilltrue.integrations.langgraph.ranking import Loop, Ranker, Scored
@@ -124,9 +124,9 @@ class LedgerStore(BaseStore):
         due = [held.place for held in read if may_renew and is_due(held, parts.now())]
         if not puts and not due:
             return
-        with parts.writer.journal() as journal, self._items(journal.now) as items:
-            results = Writing(parts, self._selection, items, journal.now, self._agent, source).apply(puts, due)
-        # Raised once the journal has closed, so that the refusal is on record.
+        with parts.writer.unit_of_work() as uow, self._items(uow.now) as items:
+            results = Writing(parts, self._selection, items, uow.now, self._agent, source).apply(puts, due)
+        # Raised once the unit of work has closed, so that the refusal is on record.
         for result in results:
             if result.status not in ("applied", "flagged"):
                 raise RefusedWriteError(result)
@@ -140,7 +140,7 @@ class LedgerStore(BaseStore):
                 # An import brings its own key for the slots' hashes.
                 log.identify(connection)
                 self._generation = head.generation
-            yield Items(connection, self._selection, log.blinder, now or max(self._parts.now(), head.recorded_at))
+            yield Items(connection, self._selection, log.hasher, now or max(self._parts.now(), head.recorded_at))
 
 
 def _fields(held: Held) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from typing import Any
 
 from langgraph.store.base import PutOp
 
-from stilltrue.api.wiring import Parts
-from stilltrue.consumers.admission import SECRET, Admitted, Refused, admit
-from stilltrue.consumers.delivery import Delivery
+from stilltrue.api.bootstrap import Parts
+from stilltrue.consumers.pipeline.delivery import Delivery
+from stilltrue.consumers.pipeline.validation import SECRET, Admitted, Refused, admit
 from stilltrue.domain.claims import Ruling
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.instants import Instant, moment_of, shifted
@@ -50,7 +50,7 @@ def is_due(held: Held, now: Instant) -> bool:
 
 @dataclass(frozen=True)
 class Writing:
-    """One transaction's writes. The journal is open, so `items` cannot change under them."""
+    """One transaction's writes. The unit of work is open, so `items` cannot change under them."""
 
     parts: Parts
     selection: Selection

@@ -9,8 +9,8 @@ from stilltrue.domain.errors import NotFoundError
 from stilltrue.domain.grants import Grant
 from stilltrue.domain.memory import Memory, Selection
 from stilltrue.domain.names import KEYED
-from stilltrue.projections.reading.memories import Reader
-from stilltrue.projections.reading.selecting import holding, memories_of
+from stilltrue.projections.queries.memories import Reader
+from stilltrue.projections.queries.selection import holding, memories_of
 from stilltrue.projections.records import records
 from stilltrue.projections.timeline import placements
 

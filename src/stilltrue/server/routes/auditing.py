@@ -11,17 +11,17 @@ from fastapi import Query
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
+from stilltrue.api.bootstrap import Parts
 from stilltrue.api.ledger import Ledger
-from stilltrue.api.wiring import Parts
-from stilltrue.domain.auditing import Audit, Question
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.events import Event
 from stilltrue.domain.keys import Key
-from stilltrue.projections.reading.standing import Reject, Standing
+from stilltrue.domain.recall_test import Audit, Question
+from stilltrue.projections.queries.status import Reject, Standing
 from stilltrue.projections.usage.quality import Quality
 from stilltrue.projections.usage.servings import Serving
-from stilltrue.replay.notes import Checkpoint
-from stilltrue.replay.report import Report
+from stilltrue.replay.proofs.notes import Checkpoint
+from stilltrue.replay.verify.report import Report
 from stilltrue.server.asking import Asking, Paging
 from stilltrue.server.gate import View, needs, router
 from stilltrue.server.limits import TooManyError

@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from stilltrue.consumers.erasure.receipt import Preview, Receipt
 from stilltrue.server.asking import Asking, Scope
 from stilltrue.server.gate import View, needs, router
+from stilltrue.services.erasure.receipt import Preview, Receipt
 
 routes = router("erase")
 

@@ -10,9 +10,9 @@ from stilltrue.api.ledger import Ledger
 from stilltrue.domain.errors import NotFoundError
 from stilltrue.domain.instants import instant, parse_instant
 from stilltrue.domain.memory import Memory, Selection, asked
-from stilltrue.projections.reading.differences import Difference
-from stilltrue.projections.reading.lineage import Lineage
-from stilltrue.projections.reading.subjects import Subject
+from stilltrue.projections.queries.differences import Difference
+from stilltrue.projections.queries.lineage import Lineage
+from stilltrue.projections.queries.subjects import Subject
 from stilltrue.server.asking import Clocks, Filters, InQuery, Known, Paging, Time
 from stilltrue.server.gate import View, needs, router
 from stilltrue.server.paging import Page, Pager, Place

@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 from fastapi import Query
 from pydantic import Field
 
-from stilltrue.consumers.review.settling import Settlement
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.instants import instant
-from stilltrue.projections.reading.reviews import EXPLANATIONS, ReviewItem
+from stilltrue.projections.queries.reviews import EXPLANATIONS, ReviewItem
 from stilltrue.server.asking import Asking, Paging, Scope
 from stilltrue.server.gate import View, needs, router
 from stilltrue.server.paging import Page, Pager
+from stilltrue.services.review.settlement import Settlement
 
 routes = router("review")
 

@@ -13,10 +13,10 @@ from starlette.requests import Request
 
 from stilltrue.api.conversing import MAX_MESSAGES, Learnt
 from stilltrue.api.ledger import Ledger
-from stilltrue.consumers.delivery import Delivery
 from stilltrue.consumers.formats.cursor import cursor_over
 from stilltrue.consumers.formats.json_file import read_json
 from stilltrue.consumers.formats.json_record import delivery_from_json
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.records import Result
 from stilltrue.infra.metrics import observe_batch
 from stilltrue.server.asking import Asking, Time

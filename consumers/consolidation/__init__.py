@@ -1,5 +1,0 @@
-"""Turning the turns of a thread into memories, off the ingest path."""
-
-from stilltrue.consumers.consolidation.consolidator import Consolidation, Consolidator, Thread
-
-__all__ = ["Consolidation", "Consolidator", "Thread"]

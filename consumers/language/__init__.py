@@ -1,6 +1,0 @@
-"""What a language model does for the ledger, when the user names one: extraction, and judging doubts."""
-
-from stilltrue.consumers.language.extractor import LanguageExtractor
-from stilltrue.consumers.language.judge import judge_doubt
-
-__all__ = ["LanguageExtractor", "judge_doubt"]

@@ -1,0 +1,1 @@
+"""The one ingest path: validate, screen, resolve, decide, commit."""

@@ -1,0 +1,158 @@
+"""The one way to append: under the ledger's lock, with the projections in the same transaction."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection
+
+from stilltrue.domain.errors import StilltrueError
+from stilltrue.domain.events import Event
+from stilltrue.domain.events.removal import Removal
+from stilltrue.domain.events.review import Settled
+from stilltrue.domain.instants import Instant, instant, shifted
+from stilltrue.domain.policy import Policy
+from stilltrue.domain.screen import Screen
+from stilltrue.domain.timeline.decider import Decider
+from stilltrue.infra.db.dialects import among
+from stilltrue.infra.db.schema import contents
+from stilltrue.infra.db.statistics import keep_statistics
+from stilltrue.infra.eventstore.application import Log
+from stilltrue.infra.eventstore.head import Head, read_head
+from stilltrue.projections import runner
+from stilltrue.projections.builtin import BUILT_IN
+from stilltrue.projections.repository import SqlRepository
+
+E = TypeVar("E", bound=Event)
+
+KEPT_ENTRIES = 20_000
+"""How many records stay loaded between transactions, so that a busy slot is not read again for each."""
+
+
+class UnitOfWork:
+    """One transaction's events. They share a recorded time, which is later than that of any before them."""
+
+    def __init__(self, writer: "Writer", connection: Connection, head: Head, now: Instant) -> None:
+        self.connection = connection
+        self.now = now
+        self.previous = head.recorded_at
+        self.position = head.position
+        self._writer = writer
+        self._head: Head | None = head
+        self._events: list[Event] = []
+
+    def decider(self, tenant: str) -> Decider:
+        return self._writer.decider(tenant)
+
+    def append(self, event_type: type[E], tenant: str, **fields: Any) -> E:
+        event = event_type(position=self.position + 1, tenant=tenant, recorded_at=self.now, **fields)
+        self.position += 1
+        if event_type is Settled:
+            # It may teach the tenant its first alias.
+            self._writer.repositories.pop(tenant, None)
+        self._events.append(event)
+        return event
+
+    def remove(self, event_type: type[Removal], tenant: str, **fields: Any) -> Removal:
+        """Append an erasure or a purge, delete the content that it lists, and update the flags around it."""
+        event = self.append(event_type, tenant, **fields)
+        self.flush()
+        self.connection.execute(contents.delete().where(among(contents.c.position, event.positions)))
+        runner.forget(self.connection, event)
+        self._writer.unload()
+        self.decider(tenant).reconsider(self, event.ids)
+        self.flush()
+        return event
+
+    def flush(self) -> None:
+        """Write what has been appended, so that queries in this transaction see it."""
+        if not self._events:
+            return
+        events, self._events = self._events, []
+        self._writer.log.append(events, self._head or read_head(self.connection))
+        self._head = None
+        for projection, tables in self._writer.projections:
+            projection.apply(self.connection, tables, events)
+
+
+class Writer:
+    """Opens units of work, one at a time, and keeps what they loaded for as long as no one else has written."""
+
+    def __init__(self, log: Log, policy: Policy, screen: Screen, clock: Callable[[], datetime]) -> None:
+        self.log = log
+        self.policy = policy
+        self.screen = screen
+        self.clock = clock
+        self.projections = [(projection, projection.live_tables()) for projection in BUILT_IN]
+        self.after_commit: list[Callable[[], None]] = []
+        """Called after each transaction that appended something. They must not raise."""
+        self.repositories: dict[str, SqlRepository] = {}
+        self._lock = threading.RLock()
+        self._uow: UnitOfWork | None = None
+        self._deciders: dict[str, Decider] = {}
+        self._generation = -1
+        self._loaded_at: tuple[int, Instant] | None = None
+
+    @contextmanager
+    def unit_of_work(self, ticks: int = 0) -> Iterator[UnitOfWork]:
+        """A nested call joins the open one. `ticks` microseconds before `now` are kept free for defaulted times."""
+        if self.log.database.sealed:
+            raise StilltrueError(self.log.database.sealed)
+        with self._lock:
+            if self._uow is not None:
+                yield self._uow
+                self._uow.flush()
+                return
+            loaded_at, self._loaded_at = self._loaded_at, None
+            with self.log.database.writing() as connection:
+                head = read_head(connection, lock=True)
+                if head.generation != self._generation:
+                    self.log.identify(connection)
+                    self._generation, loaded_at = head.generation, None
+                if (
+                    loaded_at != head[:2]
+                    or sum(len(d.identity_map) + 1 for d in self._deciders.values()) > KEPT_ENTRIES
+                ):
+                    self.unload()
+                now = max(instant(self.clock()), shifted(head.recorded_at, timedelta(microseconds=ticks + 1)))
+                uow = self._uow = UnitOfWork(self, connection, head, now)
+                try:
+                    yield uow
+                    uow.flush()
+                    keep_statistics(connection, head.position, uow.position)
+                finally:
+                    self._uow = None
+            appended = uow.position > head.position
+            self._loaded_at = (uow.position, now if appended else head.recorded_at)
+        for listener in self.after_commit if appended else ():
+            listener()
+
+    @contextmanager
+    def dry_run(self) -> Iterator[None]:
+        """Whatever this thread writes meanwhile is visible to it alone, and undone at the end. Other writers wait."""
+        with self._lock, self.log.database.writing(keep=False):
+            listeners, self.after_commit = self.after_commit, []
+            try:
+                yield
+            finally:
+                self.after_commit, self._loaded_at = listeners, None
+
+    def decider(self, tenant: str) -> Decider:
+        if tenant not in self._deciders:
+            self._deciders[tenant] = Decider(tenant, self.repository(tenant), self.log.hasher, self.policy, self.screen)
+        return self._deciders[tenant]
+
+    def repository(self, tenant: str) -> SqlRepository:
+        if tenant not in self.repositories:
+            self.repositories[tenant] = SqlRepository(tenant, self._connection)
+        return self.repositories[tenant]
+
+    def unload(self) -> None:
+        """Forget the loaded records. Flush first, if a unit of work is open."""
+        self._deciders, self.repositories = {}, {}
+
+    def _connection(self) -> Connection:
+        assert self._uow is not None
+        return self._uow.connection

@@ -1,0 +1,146 @@
+"""The steps of ingest that need no database: unwrap, parse, check the grant, screen."""
+
+import os
+import time
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from stilltrue.consumers.pipeline.delivery import Delivery
+from stilltrue.domain import cloudevents
+from stilltrue.domain.claims import Content, Fields, own_fields
+from stilltrue.domain.errors import BadRecordError, ForbiddenError
+from stilltrue.domain.grants import Grant
+from stilltrue.domain.instants import Instant, instant
+from stilltrue.domain.names import fingerprint, snake_case
+from stilltrue.domain.parser import names_in, parse_record, record_type
+from stilltrue.domain.quarantine import screened_out
+from stilltrue.domain.records import BOUNDARIES, DEFAULT_TENANT, Record, Result
+from stilltrue.domain.screen import Screen
+
+SECRET = "a secret is never stored"
+"""How the reason begins whenever a record was rejected or redacted for holding one."""
+
+_IDENTIFYING = ("id", "tenant", "thread")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Read:
+    """The subjects that one call of the resolver looked at, and the log's position in its snapshot."""
+
+    position: int
+    subjects: frozenset[tuple[str, str, str]]
+
+
+@dataclass(slots=True)
+class Admitted:
+    """A valid record that holds no secret."""
+
+    id: str
+    tenant: str
+    record: Record
+    content: Content
+    time: Instant | None
+    """Its own time, else the adapter's."""
+    held: str | None = None
+    remark: str | None = None
+    producer: str | None = None
+    fresh: bool = False
+    """Whether the id was made up here."""
+    context: str | None = None
+    replaces: str | None = None
+    """The memory that it seemed to replace before the lock was taken, where no ruling says so."""
+    read: Read | None = None
+
+    @property
+    def fields(self) -> Fields:
+        return own_fields(self.content)
+
+
+@dataclass(slots=True)
+class Refused:
+    """A delivery that is rejected or skipped, with the names under which an erasure should find its reject."""
+
+    result: Result
+    tenant: str
+    origin: str | None
+    names: dict[str, Any] = field(default_factory=dict)
+
+
+def fresh_id() -> str:
+    """A UUID of version 7. Ids that rise with time keep the index compact."""
+    stamp, chance = f"{time.time_ns() * 4096 // 1_000_000:015x}", os.urandom(8).hex()
+    return f"{stamp[:8]}-{stamp[8:12]}-7{stamp[12:]}-a{chance[:3]}-{chance[3:15]}"
+
+
+def is_made_up(record_id: str) -> bool:
+    """Whether `fresh_id` may have given this id."""
+    return len(record_id) == 36 and record_id[13:15] == "-7" and record_id[18:20] == "-a"
+
+
+def admit(delivery: Delivery, screen: Screen) -> Admitted | Refused:
+    body, producer = delivery.body, None
+    try:
+        if body is None:
+            if delivery.skip:
+                return _refuse(delivery, Result(None, "skipped", delivery.skip), {}, screen)
+            raise BadRecordError(delivery.problem or "the delivery is empty")
+        if "specversion" in body and (unwrapped := cloudevents.unwrap(body)):
+            body, producer = unwrapped
+        if "specversion" in body or (kind := record_type(body)) is None:
+            return _refuse(delivery, Result(None, "skipped", "not a memory record"), body, screen)
+        return _screened(delivery, parse_record(body, kind), producer, screen)
+    except (BadRecordError, ForbiddenError) as error:
+        return _refuse(delivery, Result(None, "rejected", str(error)), body or {}, screen)
+
+
+def _screened(delivery: Delivery, record: Record, producer: str | None, screen: Screen) -> Admitted:
+    grant, remark, held = delivery.grant, None, None
+    tenant = grant.tenant_for(
+        Grant(delivery.tenant).tenant_for(record.get("tenant")) if delivery.tenant else record.get("tenant")
+    )
+    record.pop("tenant", None)
+    if grant.agent:
+        record["agent"] = grant.agent
+    if finding := screen.secret(record if tenant == DEFAULT_TENANT else {**record, "tenant": tenant}):
+        where = finding.field if " " in finding.field else f"`{finding.field}`"
+        identity = {name: value for name, value in {**record, "tenant": tenant}.items() if name in _IDENTIFYING}
+        if record["type"] != "message" or screen.secret(identity):
+            raise BadRecordError(f"{SECRET}: {where} holds {finding.label}")
+        record, remark = cast("Record", screen.redact(record)), f"{SECRET}: {finding.label} in {where} was redacted"
+    if "attribute" in record:
+        record["attribute"] = snake_case(record["attribute"])
+    if record["type"] != "message" and record["type"] not in BOUNDARIES:
+        held = screened_out(screen, cast("Fields", record)) or delivery.held
+    fresh = "id" not in record
+    record_id = record.pop("id", None) or fresh_id()
+    content = Content(record=record)
+    if delivery.origin:
+        content["origin"] = delivery.origin
+    if delivery.derived_from:
+        content["derived_from"] = list(delivery.derived_from)
+    _authorise(grant, content)
+    said = record.get("time") or (instant(delivery.time) if delivery.time else None)
+    return Admitted(record_id, tenant, record, content, said, held, remark, producer, fresh, delivery.context)
+
+
+def _authorise(grant: Grant, content: Content) -> None:
+    """What the record names is checked here. What it inherits or links to is checked by `Entry.reaches`."""
+    grant.require("write")
+    if not grant.confined:
+        return
+    content["within"] = {"scopes": list(grant.scopes), "subjects": list(map(fingerprint, grant.subjects))}
+    fields = own_fields(content)
+    # A turn is consolidated into memories of its speaker and of what it is about, so those count as written to.
+    places = [("that", fields.get("scope"), fields.get("subject"))]
+    for which, scope, subject in places + [("the `about`", *place) for place in fields.get("about", {}).items()]:
+        if (scope and grant.scopes and scope not in grant.scopes) or (
+            subject and grant.subjects and subject not in grant.subjects
+        ):
+            raise ForbiddenError(f"this key may not write to {which} scope or subject")
+
+
+def _refuse(delivery: Delivery, result: Result, body: dict[str, Any], screen: Screen) -> Refused:
+    names = {name: value for name, value in names_in(body).items() if not screen.secret({name: value})}
+    result.id = names.get("id")
+    tenant = delivery.grant.tenant or delivery.tenant or names.get("tenant", DEFAULT_TENANT)
+    return Refused(result, tenant, delivery.origin, names)

@@ -1,0 +1,109 @@
+"""Transactions on a ledger's database, with its faults put into our own words."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+
+from sqlalchemy import Connection, exc
+
+from stilltrue.domain.errors import StilltrueError, UnavailableError
+from stilltrue.infra.db.engines import locate, postgres_engine, sqlite_engine
+
+_DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
+
+
+class Database:
+    """One SQLite file or PostgreSQL database. It is safe to share between threads."""
+
+    def __init__(self, target: str | os.PathLike[str], *, create: bool = True) -> None:
+        place = locate(target)
+        self.path = place if isinstance(place, Path) else None
+        """The SQLite file, or None on PostgreSQL."""
+        if isinstance(place, Path):
+            self.engine, self.name = sqlite_engine(place, create=create), str(place)
+        else:
+            self.engine = postgres_engine(place)
+            self.name = place.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+        self.sealed: str | None = None
+        """Why nothing may be appended, when this is only a copy made for reading."""
+        self._writer = threading.RLock()
+        self._open = threading.local()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A snapshot. Inside this thread's `writing`, it is that transaction."""
+        if connection := getattr(self._open, "connection", None):
+            yield connection
+            return
+        with self._transaction("BEGIN" if self.path else "BEGIN ISOLATION LEVEL REPEATABLE READ") as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self, *, keep: bool = True) -> Iterator[Connection]:
+        """A transaction, which a nested call joins. Without `keep`, it is rolled back at the end."""
+        if connection := getattr(self._open, "connection", None):
+            yield connection
+            return
+        # SQLite's waiting writers poll, and can starve. Those of one process queue here instead.
+        with (
+            self._writer if self.path else nullcontext(),
+            self._transaction("BEGIN IMMEDIATE" if self.path else "BEGIN", keep=keep) as connection,
+        ):
+            self._open.connection = connection
+            try:
+                yield connection
+            finally:
+                self._open.connection = None
+
+    @contextmanager
+    def outside_transaction(self) -> Iterator[Connection]:
+        """A connection for statements that no transaction may hold, such as VACUUM."""
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (exc.DBAPIError, exc.TimeoutError, self.engine.dialect.loaded_dbapi.Error) as error:
+            raise self._explain(error) from None
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _transaction(self, begin: str, *, keep: bool = True) -> Iterator[Connection]:
+        # Both drivers run in autocommit, so that the kind of transaction is ours to name.
+        with self.outside_transaction() as connection:
+            driver = connection.connection.driver_connection
+            assert driver is not None
+            try:
+                driver.execute(begin)
+                yield connection
+                if keep and not self.path and driver.info.transaction_status.name == "INERROR":
+                    raise UnavailableError(f"the transaction on {self.name} failed, and nothing was stored")
+                driver.execute("COMMIT" if keep else "ROLLBACK")
+            except BaseException:
+                try:
+                    driver.rollback()
+                except Exception:
+                    with suppress(Exception):
+                        connection.invalidate()
+                raise
+
+    def _explain(self, error: Exception) -> StilltrueError:
+        cause = getattr(error, "orig", None) or error
+        # A server's further lines can quote the row.
+        said = (str(cause).strip().splitlines() or [type(cause).__name__])[0]
+        if isinstance(cause, sqlite3.Error) and getattr(cause, "sqlite_errorname", "").startswith(_DAMAGED):
+            return NotADatabaseError(f"{self.name} is not a ledger, or is damaged: {said}")
+        if isinstance(cause, self.engine.dialect.loaded_dbapi.IntegrityError):
+            return ConflictError(f"the database at {self.name} refused a write: {said}")
+        return UnavailableError(f"cannot use the database at {self.name}: {said}")
+
+
+class NotADatabaseError(StilltrueError):
+    """SQLite cannot read the file."""
+
+
+class ConflictError(StilltrueError):
+    """What is stored does not allow a write."""

@@ -1,8 +1,0 @@
-"""Alembic's entry point. It runs inside the transaction that `migrate` opened."""
-
-from alembic import context
-
-from stilltrue.infra.migrations import VERSION_TABLE
-
-context.configure(connection=context.config.attributes["connection"], version_table=VERSION_TABLE)
-context.run_migrations()

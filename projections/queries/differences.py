@@ -1,0 +1,57 @@
+"""What changed between two views of the ledger."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from heapq import merge
+from itertools import groupby
+from typing import Literal
+
+from stilltrue.domain.memory import Memory
+from stilltrue.projections.queries.memories import Reader
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    change: Literal["added", "changed", "corrected", "ended"]
+    before: Memory | None
+    after: Memory | None
+
+
+def differences(earlier: Reader, later: Reader) -> Iterator[Difference]:
+    """By scope and subject. A memory is paired with what took its place, however many steps lay between."""
+    both = merge(((m, False) for m in earlier.holding()), ((m, True) for m in later.holding()), key=_subject)
+    for _, group in groupby(both, key=_subject):
+        sides = list(group)
+        before, after = ([memory for memory, is_later in sides if is_later == side] for side in (False, True))
+        kept = {name for m in before for name in m.claims} & {name for m in after for name in m.claims}
+        gone = [memory for memory in before if kept.isdisjoint(memory.claims)]
+        new = {memory.id: memory for memory in after if kept.isdisjoint(memory.claims)}
+        fates = later.named([memory.id for memory in gone])
+        for memory in gone:
+            fate = fates.get(memory.id)
+            heir = _heir(later, fate, new)
+            if fate and fate.state == "corrected":
+                yield Difference("corrected", memory, heir)
+            else:
+                yield Difference("changed" if heir else "ended", memory, heir)
+        yield from (Difference("added", None, memory) for memory in new.values())
+
+
+def _subject(side: tuple[Memory, bool]) -> tuple[str, str]:
+    return side[0].scope, side[0].subject
+
+
+def _heir(later: Reader, memory: Memory | None, new: dict[str, Memory]) -> Memory | None:
+    """Takes from `new` the memory that stands in this one's place."""
+    if memory is None or not (memory.corrected_by or memory.superseded_by):
+        return None
+    same = [m for m in new.values() if m.attribute and m.attribute == memory.attribute]
+    if len(same) == 1 and same[0].supersedes:
+        return new.pop(same[0].id)
+    passed = set()
+    while memory and (name := memory.corrected_by or memory.superseded_by) and name not in passed:
+        if name in new:
+            return new.pop(name)
+        passed.add(name)
+        memory = later.named([name]).get(name)
+    return None

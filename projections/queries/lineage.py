@@ -1,0 +1,108 @@
+"""Why the ledger believes a memory."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+
+from stilltrue.domain.errors import NotFoundError
+from stilltrue.domain.events.changes import Change
+from stilltrue.domain.instants import moment_of
+from stilltrue.domain.memory import Memory
+from stilltrue.infra.db.dialects import among
+from stilltrue.infra.eventstore.application import events_at
+from stilltrue.projections.queries.memories import Reader
+from stilltrue.projections.queries.selection import within
+from stilltrue.projections.records import mentions, records
+
+
+@dataclass(frozen=True, slots=True)
+class Relative:
+    relation: str
+    """`supersedes`, `superseded_by`, `corrects`, `corrected_by`, `derived_from` or `source_of`."""
+    memory: Memory
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A record that made, restated or changed the memory."""
+
+    position: int
+    event: str
+    id: str
+    time: datetime
+    recorded_at: datetime
+    agent: str | None
+    source: str | None
+    fact: str | None
+    reason: str | None
+    ruling: str | None
+    """How a fact with no attribute was resolved, and by whom."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lineage:
+    memory: Memory
+    related: list[Relative]
+    steps: list[Step]
+
+
+def lineage(reader: Reader, record_id: str) -> Lineage:
+    memory = reader.named([record_id]).get(record_id)
+    if memory is None:
+        raise NotFoundError(_absence(reader, record_id))
+    m, selection = mentions.c, reader.selection
+    naming = select(m.id).where(m.tenant == selection.tenant, among(m.name, memory.claims), m.id.is_not(None))
+    referrers = list(dict.fromkeys(reader.connection.scalars(naming.order_by(m.position))))
+    links = [(name, getattr(memory, name)) for name in ("supersedes", "superseded_by", "corrects", "corrected_by")]
+    links = [link for link in links if link[1]] + [("derived_from", source) for source in memory.derived_from]
+    found = reader.named([*(name for _, name in links), *referrers])
+    claims = set(memory.claims)
+    links += [("source_of", name) for name in referrers if name in found and claims & set(found[name].derived_from)]
+    related = {(relation, found[name].id): Relative(relation, found[name]) for relation, name in links if name in found}
+    closers = [name for name in (memory.superseded_by, memory.corrected_by) if name]
+    return Lineage(memory, list(related.values()), _steps(reader, [*memory.claims, *referrers, *closers]))
+
+
+def _steps(reader: Reader, ids: list[str]) -> list[Step]:
+    r, selection = records.c, reader.selection
+    named = select(r.position).where(among(r.id, ids), r.status == "applied")
+    if selection.known_at:
+        named = named.where(r.recorded_at <= selection.known_at)
+    # An expiry or a withdrawal has no subject of its own: it belongs to the memory that it ends.
+    bare = named.where(r.tenant == selection.tenant, r.fact.is_(None), r.type.in_(("expired", "corrected")))
+    positions = reader.connection.scalars(named.where(within(selection)).union(bare)).all()
+    steps = []
+    for event in events_at(reader.connection, positions):
+        if isinstance(event, Change) and event.content:
+            record, ruling = event.content["record"], event.content.get("ruling")
+            steps.append(
+                Step(
+                    event.position,
+                    event.name,
+                    event.record.id,
+                    moment_of(event.record.time),
+                    moment_of(event.recorded_at),
+                    record.get("agent"),
+                    record.get("source") or event.content.get("origin"),
+                    event.fields.get("fact"),
+                    record.get("reason"),
+                    f"{ruling['outcome']}, by {ruling['by']}" if ruling else None,
+                )
+            )
+    return steps
+
+
+def _absence(reader: Reader, record_id: str) -> str:
+    r, selection = records.c, reader.selection
+    query = select(r.type, r.status, r.removed, r.target).where(r.tenant == selection.tenant, r.id == record_id)
+    row = None
+    if not selection.grant.confined and selection.known_at is None:
+        row = reader.connection.execute(query.where(~r.replaced)).first()
+    if row is None:
+        return "no memory has this id"
+    if row.removed:
+        return f"this memory was {row.removed}"
+    if row.status != "applied":
+        return f"this record is {row.status}, so it is not a memory yet"
+    return f"this record is of type {row.type}, not a memory" + (f": ask about {row.target}" if row.target else "")

@@ -1,0 +1,147 @@
+"""Reading memories."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import Connection
+
+from stilltrue.domain.claims import disputes_of
+from stilltrue.domain.instants import Instant, moment_of
+from stilltrue.domain.memory import Memory, Selection, State
+from stilltrue.infra.eventstore.head import read_head
+from stilltrue.projections.queries.statements import PARAMETERS, Query, statements_for
+
+PAGE = 500
+
+
+class _Around(NamedTuple):
+    """What a page of memories refers to, by claim id."""
+
+    predecessors: Mapping[str, str]
+    review_items: Mapping[str, list[str]]
+    sides: Mapping[str, list[str]]
+    """The rival memories of each review item."""
+    visible: Mapping[str, str]
+    """The memory of each linked claim that the caller may see."""
+
+
+class Reader:
+    """One selection's memories, from one snapshot."""
+
+    def __init__(self, connection: Connection, selection: Selection, now: Instant) -> None:
+        self.connection = connection
+        self.selection = selection
+        # Another machine's clock may be ahead, and what it has just recorded must not look like the future.
+        self.valid_at = selection.valid_at or selection.known_at or max(now, read_head(connection).recorded_at)
+        self._sql = statements_for(selection)
+        self._parameters = {name: getattr(selection, name) for name in PARAMETERS} | {"valid_at": self.valid_at}
+
+    def holding(self, offset: int = 0, limit: int | None = None) -> Iterator[Memory]:
+        """What holds, by scope, subject and attribute."""
+        return self._stream(self._sql.holding, offset, limit)
+
+    def history(self, offset: int = 0, limit: int | None = None) -> Iterator[Memory]:
+        """Every memory, by the start of its valid time."""
+        return self._stream(self._sql.history, offset, limit)
+
+    def named(self, ids: Collection[str]) -> dict[str, Memory]:
+        """The memory that each id names, whether or not it holds. The grant applies, and the filters do not."""
+        rows = self._rows(self._sql.named, ids)
+        found = {row.id for row in rows}
+        heads: dict[str, str] = dict(self._rows(self._sql.heads, set(ids) - found))
+        rows += self._rows(self._sql.named, set(heads.values()) - found)
+        memories = {memory.id: memory for memory in self._assemble(rows)}
+        return {name: memory for name in ids if (memory := memories.get(heads.get(name, name)))}
+
+    def _rows(self, query: Query, ids: Collection[str], **more: Any) -> list[Any]:
+        return list(self.connection.execute(query, {**self._parameters, "ids": ids, **more}).all()) if ids else []
+
+    def _stream(self, query: Query, offset: int, limit: int | None) -> Iterator[Memory]:
+        if offset or limit is not None:
+            query = query.offset(offset).limit(limit)
+        unbounded = limit is None and not self.selection.subject
+        options = {"yield_per": PAGE} if unbounded else {}
+        with self.connection.execute(query, self._parameters, execution_options=options) as result:
+            for page in result.partitions(PAGE):
+                yield from self._assemble(page)
+
+    def _assemble(self, heads: Sequence[Any]) -> Iterator[Memory]:
+        claims = {head.id: [head] for head in heads}
+        for member in self._rows(self._sql.restatements, [head.id for head in heads if head.restated]):
+            claims[member.memory].append(member)
+        everything = [claim for its in claims.values() for claim in its]
+        ids = [claim.id for claim in everything]
+        linked = {head.successor for head in heads}
+        if self.selection.grant.confined:
+            linked.update(name for head in heads for name in (head.struck_by, head.target))
+            linked.update(source for claim in everything for source in _sources_of(claim))
+        items = _grouped(self._rows(self._sql.review_items, ids, disputes=list(map(disputes_of, ids))))
+        around = _Around(
+            dict(self._rows(self._sql.predecessors, ids)),
+            items,
+            _grouped(self._rows(self._sql.sides, {item for its in items.values() for item in its})),
+            {name: name for name in claims} | dict(self._rows(self._sql.heads, linked - {None, *claims})),
+        )
+        return (self._memory(its, around) for its in claims.values())
+
+    def _memory(self, claims: Sequence[Any], around: _Around) -> Memory:
+        head, ids = claims[0], [claim.id for claim in claims]
+        details: list[dict[str, Any]] = [orjson.loads(claim.details or "{}") for claim in claims]
+        earliest = {name: value for one in reversed(details) for name, value in one.items()}
+        sources = (s for c, d in zip(claims, details, strict=True) for s in (c.source, d.get("correction_source")))
+
+        names = (*ids, *map(disputes_of, ids)) if around.review_items else ()
+        items = [item for name in names for item in reversed(around.review_items.get(name, ()))]
+
+        def shown(name: str | None) -> str | None:
+            return name if not self.selection.grant.confined or name in around.visible else None
+
+        return Memory(
+            id=head.id,
+            tenant=self.selection.tenant,
+            scope=head.scope,
+            subject=head.subject,
+            attribute=head.attribute,
+            fact=head.fact,
+            kind=head.kind,
+            source=head.source,
+            sources=list(filter(None, dict.fromkeys(sources))),
+            agent=head.agent,
+            valid_from=moment_of(head.valid_from),
+            valid_until=head.valid_until and moment_of(head.valid_until),
+            recorded_at=moment_of(head.recorded_at),
+            supersedes=next(filter(None, map(around.predecessors.get, ids)), None),
+            superseded_by=around.visible.get(head.successor) or shown(head.successor),
+            corrects=shown(head.target) if head.type == "corrected" else None,
+            corrected_by=shown(head.struck_by),
+            derived_from=list(filter(shown, dict.fromkeys(name for claim in claims for name in _sources_of(claim)))),
+            claims=ids,
+            evidence=earliest.get("evidence"),
+            rationale=earliest.get("rationale"),
+            boundary=earliest.get("boundary"),
+            thread=head.thread,
+            speaker=head.speaker,
+            metadata={key: value for one in reversed(details) for key, value in one.get("metadata", {}).items()},
+            state=self._state(head),
+            review=items[0] if items else None,
+            rivals=list({side: None for item in items for side in around.sides.get(item, ()) if side != head.id}),
+            unconfirmed=head.resolution == "unresolved",
+        )
+
+    def _state(self, head: Any) -> State:
+        ending: State = head.ending
+        if ending == "corrected" or (head.valid_until and head.valid_until <= max(self.valid_at, head.valid_from)):
+            return ending
+        return "future" if head.valid_from > self.valid_at else "current"
+
+
+def _grouped(pairs: Sequence[tuple[str, str]]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups
+
+
+def _sources_of(claim: Any) -> list[str]:
+    return orjson.loads(claim.derived_from) if claim.derived_from else []

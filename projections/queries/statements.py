@@ -1,0 +1,96 @@
+"""The statements behind `Reader`. Building costs more than running, so each shape of question is built once."""
+
+from functools import cached_property, lru_cache
+from typing import Any, TypeAlias
+
+from sqlalchemy import ColumnElement, Select, and_, bindparam, or_, select, union_all
+
+from stilltrue.domain.grants import Grant
+from stilltrue.domain.memory import Selection
+from stilltrue.domain.review import RIVALRIES, UNREAD
+from stilltrue.infra.db.dialects import among
+from stilltrue.projections.flags import flags
+from stilltrue.projections.queries.selection import claims_of, holding, memories_of
+from stilltrue.projections.records import mentions, records
+from stilltrue.projections.timeline import placements
+
+Query: TypeAlias = Select[*tuple[Any, ...]]
+
+PARAMETERS = ("tenant", "scope", "subject", "attribute", "known_at")
+
+_r, _p, _f, _m = records.c, placements.c, flags.c, mentions.c
+_MEMORY = (
+    *(_r.id, _r.type, _r.target, _r.scope, _r.subject, _r.attribute, _r.fact, _r.source, _r.agent, _r.thread),
+    *(_r.speaker, _r.details, _r.derived_from, _r.recorded_at, _r.resolution),
+    *(_p.kind, _p.valid_from, _p.valid_until, _p.ending, _p.successor, _p.struck_by, _p.restated),
+)
+# Of memories that start together, one that was superseded on the spot comes first.
+_BY_TIME = (_p.valid_from, _p.valid_until.is_distinct_from(_p.valid_from), _r.time, _r.id)
+
+
+class Statements:
+    """Each takes `PARAMETERS`, and `valid_at` or `ids` as it needs them."""
+
+    def __init__(self, given: tuple[str, ...], grant: Grant) -> None:
+        marks: dict[str, Any] = {name: bindparam(name) for name in given}
+        self._asked = Selection(**marks, grant=grant)
+
+    @cached_property
+    def holding(self) -> Query:
+        valid_at: Any = bindparam("valid_at")
+        order = (_r.scope, _r.subject, _r.attribute.nulls_last(), *_BY_TIME)
+        return memories_of(self._asked, *_MEMORY).where(holding(valid_at)).order_by(*order)
+
+    @cached_property
+    def history(self) -> Query:
+        return memories_of(self._asked, *_MEMORY).order_by(*_BY_TIME)
+
+    @cached_property
+    def named(self) -> Query:
+        return claims_of(self._asked, *_MEMORY).where(among(_r.id, "ids"), _p.memory == _p.id)
+
+    @cached_property
+    def heads(self) -> Query:
+        return claims_of(self._asked, _r.id, _p.memory).where(among(_r.id, "ids"), _p.memory.is_not(None))
+
+    @cached_property
+    def restatements(self) -> Query:
+        query = claims_of(self._asked, _p.memory, _r.id, _r.source, _r.details, _r.derived_from)
+        query = query.where(_p.tenant == self._asked.tenant, among(_p.memory, "ids"), _p.memory != _p.id)
+        return query.order_by(_r.valid_from, _r.time, _r.id)
+
+    @cached_property
+    def predecessors(self) -> Query:
+        query = claims_of(self._asked, _p.successor, _p.id).order_by(*_BY_TIME)
+        return query.where(_p.tenant == self._asked.tenant, among(_p.successor, "ids"), _p.successor.is_not(None))
+
+    @cached_property
+    def review_items(self) -> Query:
+        """The items that `ids` are in, and those of the quarantined records that mention a name in `disputes`."""
+        its = select(_f.id.label("name"), _f.item).where(self._open, among(_f.id, "ids"), _f.reason != UNREAD)
+        held = select(_m.name, _f.item).join_from(mentions, flags, (_f.tenant == _m.tenant) & (_f.id == _m.id))
+        held = held.where(_m.tenant == self._asked.tenant, among(_m.name, "disputes"), _f.reason == "quarantine")
+        both = union_all(its, held.where(self._open)).subquery()
+        return select(both).order_by(both.c.item.desc())
+
+    @cached_property
+    def sides(self) -> Query:
+        """The memories that are disputed with one another in the items `ids`."""
+        query = claims_of(self._asked, _f.item, _p.memory).join(flags, (_f.tenant == _r.tenant) & (_f.id == _r.id))
+        query = query.where(self._open, among(_f.item, "ids"), _f.reason.in_(RIVALRIES), _p.memory.is_not(None))
+        return query.order_by(*_BY_TIME)
+
+    @property
+    def _open(self) -> ColumnElement[bool]:
+        known_at, ours = self._asked.known_at, _f.tenant == self._asked.tenant
+        if known_at is None:
+            return and_(ours, _f.closed_at.is_(None))
+        return and_(ours, _f.flagged_at <= known_at, or_(_f.closed_at.is_(None), _f.closed_at > known_at))
+
+
+_built = lru_cache(maxsize=256)(Statements)
+
+
+def statements_for(selection: Selection) -> Statements:
+    given = tuple(name for name in PARAMETERS if getattr(selection, name) is not None)
+    return _built(given, Grant(scopes=selection.grant.scopes, subjects=selection.grant.subjects))

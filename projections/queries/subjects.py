@@ -1,0 +1,53 @@
+"""Who and what the ledger has memories of."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import func, or_, select
+
+from stilltrue.domain.instants import moment_of
+from stilltrue.domain.review import UNREAD
+from stilltrue.projections.flags import flags
+from stilltrue.projections.queries.memories import Reader
+from stilltrue.projections.queries.selection import claims_of, filtered, holding, memories_of
+from stilltrue.projections.records import records
+from stilltrue.projections.timeline import placements
+
+_r, _p, _f = records.c, placements.c, flags.c
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """`current` counts the memories that hold, `remembered` all of them, and `disputed` those under review."""
+
+    scope: str
+    subject: str
+    current: int
+    remembered: int
+    disputed: int
+    recorded_at: datetime
+    """When its latest memory was recorded."""
+
+
+def subjects(reader: Reader, search: str = "") -> Iterator[Subject]:
+    """By scope and name. `search` is a part of the name, in any letter case."""
+    counts = (func.count().filter(holding(reader.valid_at)), func.count(), func.max(_r.recorded_at))
+    query = memories_of(reader.selection, _r.scope, _r.subject, *counts).group_by(_r.scope, _r.subject)
+    disputed, search = _disputed(reader), search.casefold()
+    with reader.connection.execute(query.order_by(_r.scope, _r.subject)) as rows:
+        for scope, name, current, remembered, latest in rows:
+            if search in name.casefold():
+                yield Subject(scope, name, current, remembered, disputed.get((scope, name), 0), moment_of(latest))
+
+
+def _disputed(reader: Reader) -> dict[tuple[str, str], int]:
+    selection, known_at = reader.selection, reader.selection.known_at
+    flagged = select(_f.id).where(_f.tenant == selection.tenant, _f.item != UNREAD)
+    if known_at is None:
+        flagged = flagged.where(_f.closed_at.is_(None))
+    else:
+        flagged = flagged.where(_f.flagged_at <= known_at, or_(_f.closed_at.is_(None), _f.closed_at > known_at))
+    query = claims_of(selection, _r.scope, _r.subject, func.count(_p.memory.distinct()))
+    query = query.where(filtered(selection), _r.id.in_(flagged)).group_by(_r.scope, _r.subject)
+    return {(scope, name): count for scope, name, count in reader.connection.execute(query).all()}

@@ -1,0 +1,1 @@
+"""Signed checkpoints, and proofs of inclusion and consistency."""

@@ -1,0 +1,141 @@
+"""The export format, and reading it with every check: a header, the events, offsets and tallies, a checksum."""
+
+from collections.abc import Collection, Iterator
+from hashlib import sha256
+from typing import Annotated, Any, BinaryIO
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from stilltrue.domain.errors import StilltrueError
+from stilltrue.infra.db.schema import FORMAT
+from stilltrue.replay.verify.chain import Chain
+from stilltrue.replay.verify.report import DamagedError, Problem
+from stilltrue.replay.verify.stored import PAGE, PAGE_BYTES, Stored
+
+VERSION = 1
+MARK = "stilltrue_export"
+MAX_HEADER_BYTES = 4096
+MAX_LINE_BYTES = 256 * 1024 * 1024
+"""An event is far smaller, unless it removes millions of records at once."""
+
+_Hash = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
+_Count = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class _Line(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid")
+
+
+class Header(_Line):
+    stilltrue_export: int = VERSION
+    format: int = FORMAT
+    ledger: Annotated[str, StringConstraints(pattern="^[0-9a-f]{1,64}$")]
+    tenant: str | None
+    position: _Count
+    root: _Hash
+    blinding_key: _Hash | None
+
+    @model_validator(mode="after")
+    def _key_goes_with_the_whole(self) -> "Header":
+        if (self.tenant is None) == (self.blinding_key is None):
+            raise ValueError("the blinding key belongs in a full export, and only there")
+        return self
+
+
+class OffsetLine(_Line):
+    topic: str
+    partition: Annotated[int, Field(ge=0, lt=2**31)]
+    topic_id: str
+    next_offset: _Count
+
+
+class TallyLine(_Line):
+    tenant: str
+    status: str
+    count: _Count
+
+
+def is_export(start: bytes) -> bool:
+    """By a file's first bytes."""
+    return f'"{MARK}"'.encode() in start[:64]
+
+
+class ExportReader:
+    """Nothing that it yields can be relied on until `pages` has ended without raising `DamagedError`."""
+
+    def __init__(self, file: BinaryIO, sizes: Collection[int] = ()) -> None:
+        self._file = file
+        first = file.readline(MAX_HEADER_BYTES)
+        if not is_export(first):
+            raise StilltrueError("this file is not one that `stilltrue export` wrote. For records, use `ingest`")
+        self._digest = sha256(first)
+        self._lines = 1
+        try:
+            fields = orjson.loads(first)
+            if fields[MARK] > VERSION or fields["format"] > FORMAT:
+                raise StilltrueError("this export was written by a later stilltrue: upgrade to read it")
+            self.header = Header.model_validate(fields)
+        except (ValueError, KeyError, TypeError):
+            raise DamagedError(Problem("file", "the export's first line is damaged")) from None
+        self.chain = Chain(sizes=sizes)
+        self.offsets: list[OffsetLine] = []
+        self.tallies: list[TallyLine] = []
+        self.withheld = 0
+
+    def pages(self) -> Iterator[list[Stored]]:
+        page: list[Stored] = []
+        size = 0
+        while line := self._file.readline(MAX_LINE_BYTES):
+            self._lines += 1
+            try:
+                if not line.endswith(b"\n"):
+                    break
+                fields = orjson.loads(line)
+                if "sha256" in fields:
+                    yield page
+                    self._end(fields)
+                    return
+                if row := self._take(fields):
+                    page.append(row)
+            except (ValueError, KeyError, TypeError, AttributeError):
+                raise self._damaged(f"line {self._lines} of the export is damaged") from None
+            self._digest.update(line)
+            size += len(line)
+            if len(page) == PAGE or size > PAGE_BYTES:
+                yield page
+                page, size = [], 0
+        raise self._damaged(f"the export is cut short at line {self._lines}")
+
+    def _take(self, fields: dict[str, Any]) -> Stored | None:
+        tenant = self.header.tenant
+        if "state" in fields and tenant in (None, fields["tenant"]):
+            salt, body = None, fields.get("content")
+            if body is not None:
+                salt, body = bytes.fromhex(fields["salt"]), body.encode()
+            at, state, node = fields["position"], fields["state"].encode(), bytes.fromhex(fields["node"])
+            if type(at) is not int:
+                raise TypeError
+            row = (at, fields["tenant"], at, fields["topic"], state, node, salt, body)
+            self.chain.add([row])
+            return row
+        if "withheld" in fields and tenant is not None:
+            for leaf in fields["withheld"]:
+                self.chain.skip(bytes.fromhex(leaf))
+                self.withheld += 1
+        elif "offset" in fields:
+            self.offsets.append(OffsetLine.model_validate(fields["offset"]))
+        else:
+            self.tallies.append(TallyLine.model_validate(fields["tally"]))
+        return None
+
+    def _end(self, trailer: dict[str, Any]) -> None:
+        self.chain.end(self.header.position)
+        if self.chain.tree.root().hex() != self.header.root:
+            raise DamagedError(Problem("file", "the events do not add up to the root hash on the export's first line"))
+        if trailer != {"sha256": self._digest.hexdigest()} or self._file.read(1):
+            raise DamagedError(Problem("file", "the export does not match its checksum: it was changed or added to"))
+
+    def _damaged(self, message: str) -> DamagedError:
+        size = self.chain.tree.size
+        return DamagedError(Problem("file", message, size + 1 if size < self.header.position else None))

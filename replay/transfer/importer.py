@@ -1,0 +1,169 @@
+"""Checking an export, and loading one into an empty ledger."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from sqlalchemy import Connection
+
+from stilltrue.domain.claims import fields_of
+from stilltrue.domain.errors import StilltrueError
+from stilltrue.domain.events import Event
+from stilltrue.domain.events.changes import Change, Placed
+from stilltrue.infra.collector import collector_paused
+from stilltrue.infra.db import schema
+from stilltrue.infra.db.database import Database
+from stilltrue.infra.db.dialects import INSTANT
+from stilltrue.infra.db.rows import insert_rows
+from stilltrue.infra.db.statistics import keep_statistics
+from stilltrue.infra.eventstore.head import read_head
+from stilltrue.infra.paths import expanded
+from stilltrue.projections.builtin import BUILT_IN
+from stilltrue.replay.transfer.export_file import ExportReader
+from stilltrue.replay.transfer.exporter import Transfer
+from stilltrue.replay.verify.anchors import Anchors
+from stilltrue.replay.verify.report import DamagedError, Findings, Problem, Report
+from stilltrue.replay.verify.stored import OnProgress, Stored, decoded, unwatched
+
+NOTHING_IMPORTED = "Nothing was imported: get an intact copy of the export"
+_NOT_A_TIME = (
+    "{0} < '0001' OR substr({0}, 20) NOT GLOB '.[0-9][0-9][0-9][0-9][0-9][0-9]Z' "
+    "OR coalesce(strftime('%Y-%m-%dT%H:%M:%S', substr({0}, 1, 19), '+0 days'), '?') != substr({0}, 1, 19)"
+)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    # Closing a descriptor of a database that is in use would drop this process's locks on it.
+    if Path(f"{expanded(path).resolve()}-wal").exists():
+        raise StilltrueError(f"{path} is a database, not an export: make one of it with `stilltrue export`")
+    try:
+        file = expanded(path).open("rb")
+    except OSError as error:
+        raise StilltrueError(f"cannot read {path}: {error.strerror}") from None
+    with file:
+        yield file
+
+
+def verify_export(file: BinaryIO, anchors: Anchors, progress: OnProgress = unwatched) -> Report:
+    """All that `verify` checks of a log, straight from the file."""
+    try:
+        reader = ExportReader(file, anchors.sizes)
+    except DamagedError as error:
+        return Findings([error.problem]).report(0, b"")
+    chain, whole = reader.chain, False
+    try:
+        for page in reader.pages():
+            if not chain.findings.problems:
+                decoded(page)
+            progress(chain.tree.size, reader.header.position)
+        whole = True
+    except DamagedError as error:
+        chain.findings.add(error.problem)
+    anchors.check(reader.header.ledger, chain, whole=whole)
+    if reader.header.tenant is not None:
+        chain.findings.unproven.append(
+            f"This is one tenant's export, with {reader.withheld:,} events withheld. It shows that the events in it "
+            "are in the log, and cannot show that none of the withheld ones is this tenant's."
+        )
+    return replace(chain.findings.report(chain.tree.size, chain.tree.root()), withheld=reader.withheld)
+
+
+def insist_on_export(file: BinaryIO) -> None:
+    """Raise whatever would stop an import of this file, before a ledger is made for it."""
+    with _importing():
+        reader = _whole(ExportReader(file))
+        for _ in reader.pages():
+            reader.chain.insist()
+        reader.chain.insist()
+
+
+def import_export(database: Database, file: BinaryIO, progress: OnProgress = unwatched) -> Transfer:
+    with _importing():
+        return load(database, _whole(ExportReader(file)), progress)
+
+
+def load(database: Database, reader: ExportReader, progress: OnProgress = unwatched) -> Transfer:
+    """One transaction, which commits only once the file's last line has been checked."""
+    header, chain, count = reader.header, reader.chain, 0
+    with database.writing() as connection:
+        if held := read_head(connection, lock=True).position:
+            raise StilltrueError(
+                f"an import needs an empty ledger, and {database.name} has {held:,} events: name a new one with --db"
+            )
+        for page in reader.pages():
+            chain.insist()
+            with collector_paused():
+                _store(connection, page)
+            count += len(page)
+            progress(chain.tree.size, header.position)
+        chain.insist()
+        _insist_on_times(connection)
+        for table, lines in ((schema.offsets, reader.offsets), (schema.tallies, reader.tallies)):
+            connection.execute(table.delete())
+            insert_rows(connection, table, [tuple(line.model_dump().values()) for line in lines])
+        head = schema.head.update().values(
+            ledger_id=header.ledger,
+            position=header.position,
+            recorded_at=chain.recorded_at,
+            frontier=bytes(chain.tree),
+            generation=schema.head.c.generation + 1,
+        )
+        connection.execute(
+            head.values(blinding_key=bytes.fromhex(header.blinding_key)) if header.blinding_key else head
+        )
+        keep_statistics(connection, 0, header.position)
+    return Transfer(header.ledger, header.tenant, count, header.position, header.root)
+
+
+def _store(connection: Connection, page: list[Stored]) -> None:
+    if events := decoded(page):
+        insert_rows(connection, schema.events, [(*row[:4], row[4].decode(), row[5]) for row in page])
+        insert_rows(connection, schema.contents, [(row[0], row[6], row[7].decode()) for row in page if row[7]])
+        try:
+            for event in events:
+                _insist_on_shape(event)
+            for projection in BUILT_IN:
+                projection.apply(connection, projection.live_tables(), events)
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+            message = f"an event from here to position {page[-1][0]} is not one that a ledger would write"
+            raise DamagedError(Problem("log", message, page[0][0])) from None
+
+
+def _insist_on_shape(event: Event) -> None:
+    """Whatever the tables would take, and a read would then fail on."""
+    if isinstance(event, Placed) and any(p.memory == p.id and not p.valid_from for p in event.placements):
+        raise ValueError("a memory with no start")
+    if isinstance(event, Change) and event.content:
+        fields = fields_of(event.content)
+        if not all(isinstance(fields.get(name, {}), dict) for name in ("metadata", "extra", "about")):
+            raise TypeError("not an object")
+
+
+def _insist_on_times(connection: Connection) -> None:
+    """PostgreSQL refuses a time that is none. SQLite would store it, and every read of that row would fail."""
+    if connection.dialect.name != "sqlite":
+        return
+    for table in (table for projection in BUILT_IN for table in projection.tables):
+        bad = " OR ".join(_NOT_A_TIME.format(column.name) for column in table.columns if column.type is INSTANT)
+        if bad and connection.exec_driver_sql(f"SELECT 1 FROM {table.name} WHERE {bad}").first():
+            raise DamagedError(Problem("log", "an event holds a time that no ledger would write"))
+
+
+def _whole(reader: ExportReader) -> ExportReader:
+    if reader.header.tenant is not None:
+        raise StilltrueError(
+            "this is one tenant's export, which lacks the rest of the log and so cannot become a ledger: "
+            "read or verify it as it is, with --db FILE"
+        )
+    return reader
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    try:
+        yield
+    except DamagedError as error:
+        raise DamagedError(error.problem, NOTHING_IMPORTED) from None

@@ -1,0 +1,90 @@
+"""Deleting content, in the transaction of the event that accounts for it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, cast
+
+from sqlalchemy import select
+
+from stilltrue.consumers.pipeline.tombstones import id_key, saying_key, subject_keys, subjects_of
+from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork
+from stilltrue.domain.claims import own_fields
+from stilltrue.domain.events.removal import Erased, Filing, Purged, Removal
+from stilltrue.domain.events.review import Cleared
+from stilltrue.domain.grants import OPERATOR
+from stilltrue.infra.db.dialects import among
+from stilltrue.projections import search
+from stilltrue.projections.flags import flags
+from stilltrue.services.erasure.plan import Plan, deliveries_of, plan_records
+from stilltrue.services.erasure.queries import ErasureQueries
+from stilltrue.services.erasure.secure_delete import owe_scrub
+
+_PAIRWISE = ("contradiction", "synonym")
+
+
+def erase(uow: UnitOfWork, plan: Plan, remarks: Mapping[str, str] | None) -> Erased:
+    """Carry out a plan that was made under this unit of work's lock."""
+    for record_id, (event, content) in plan.trimming.reissued.items():
+        [entry] = uow.decider(plan.tenant).identity_map.all([record_id])
+        placement = entry.placement._replace(position=uow.position + 1)
+        stated = {"record": event.record, "claim": event.claim, "content": content}
+        uow.append(type(event), plan.tenant, placements=(placement,), replaces=event.position, **stated)
+    search.forget(uow.connection, plan.tenant, plan.trimming.reissued.keys())
+    ids = sorted(plan.why)
+    hasher, said = uow.decider(plan.tenant).terms.hasher, [] if plan.bars else plan.entries
+    sayings = {saying_key(hasher, plan.tenant, own_fields(e.content), e.header.time) for e in said if e.content}
+    deliveries = sorted({*plan.deliveries, *deliveries_of(hasher, plan.tenant, said).values()})
+    barred: dict[str, Any] = {"bars": plan.bars, "sayings": sorted(sayings), "deliveries": deliveries}
+    if plan.as_of:
+        barred |= {"absent": list(map(id_key, plan.earlier)), "as_of": plan.as_of}
+    removal = _remove(uow, Erased, plan.tenant, ids=ids, positions=plan.positions, content=remarks, **barred)
+    if plan.bars or plan.as_of:
+        claims = [(e.claim.slot, plan.why[e.id]) for e in plan.entries if e.claim and e.header.type != "message"]
+        own = {slot for slot, why in claims if why == "subject"}
+        uow.decider(plan.tenant).vacate(uow, own, {slot for slot, _ in claims} - own)
+        uow.flush()
+    return cast("Erased", removal)
+
+
+def erase_unasked(uow: UnitOfWork, tenant: str, ids: Sequence[str], *, by: str, reason: str) -> None:
+    """Erase records that turn out to be such as are never stored."""
+    uow.flush()
+    erase(uow, plan_records(ErasureQueries(uow.connection, tenant), OPERATOR, ids), {"by": by, "reason": reason})
+
+
+def purge(uow: UnitOfWork, tenant: str, ids: Collection[str]) -> list[str]:
+    """Drop the content of whole memories whose time is up. Gives the ids that had any. Call `scrub` afterwards."""
+    uow.flush()
+    queries, hasher = ErasureQueries(uow.connection, tenant), uow.decider(tenant).terms.hasher
+    by_subjects: dict[tuple[tuple[str | None, str], ...], list[str]] = {}
+    for entry in queries.identity_map.all(sorted(set(ids))):
+        if entry.fields is not None:
+            by_subjects.setdefault(tuple(subjects_of(entry.fields)), []).append(entry.id)
+    if not (purged := sorted(record_id for its in by_subjects.values() for record_id in its)):
+        return []
+    filings = [Filing(tuple(subject_keys(hasher, tenant, s)), tuple(its)) for s, its in by_subjects.items() if s]
+    keys = sorted({key for filing in filings for key in filing.keys})
+    _remove(uow, Purged, tenant, ids=purged, positions=queries.positions(purged), filings=filings, concerns=keys)
+    return purged
+
+
+def _remove(uow: UnitOfWork, event_type: type[Removal], tenant: str, **fields: Any) -> Removal:
+    event = uow.remove(event_type, tenant, **fields)
+    search.forget(uow.connection, tenant, event.ids)
+    _leave_review(uow, tenant, event.ids)
+    if event.positions:
+        owe_scrub(uow.connection, event.position)
+    return event
+
+
+def _leave_review(uow: UnitOfWork, tenant: str, ids: Collection[str]) -> None:
+    """The timeline clears its own flags. Those that compaction raised are cleared here."""
+    f, gone = flags.c, set(ids)
+    is_open = (f.tenant == tenant, f.closed_at.is_(None))
+    items = set(uow.connection.scalars(select(f.item).where(*is_open, among(f.id, gone))))
+    leaving: dict[str, list[str]] = {}
+    for row in uow.connection.execute(select(f.item, f.id, f.reason).where(*is_open, among(f.item, items))).all():
+        if row.id in gone or row.reason in _PAIRWISE:
+            leaving.setdefault(row.item, []).append(row.id)
+    for item, its in sorted(leaving.items()):
+        uow.append(Cleared, tenant, item=item, ids=sorted(its))
+    uow.flush()
