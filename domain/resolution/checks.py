@@ -1,5 +1,7 @@
 """What is checked by rule before the judge's word may close or merge a memory."""
 
+from operator import ne
+
 from stilltrue.domain.quantities.parser import read
 from stilltrue.domain.quantities.values import AMOUNTS
 from stilltrue.domain.resolution.verdict import Candidate
@@ -14,8 +16,11 @@ def readable(fact: str) -> bool:
 
 
 def may_merge(stored: Candidate, new: Candidate) -> bool:
-    """Not if each has an amount that the other lacks, of the same kind: a merge would lose the new one."""
-    old, now = ({(t.kind, t.key) for t in read(one.fact).values if t.kind in AMOUNTS} for one in (stored, new))
+    """Not if one term was swapped for another, or an amount for one of its kind: a merge would lose the new one."""
+    first, second = read(stored.fact), read(new.fact)
+    if len(first.terms) == len(second.terms) and sum(map(ne, first.terms, second.terms)) == 1:
+        return False
+    old, now = ({(t.kind, t.key) for t in one.values if t.kind in AMOUNTS} for one in (first, second))
     return {kind for kind, _ in old - now}.isdisjoint(kind for kind, _ in now - old)
 
 

@@ -14,9 +14,11 @@ FAR_BEHIND = 0.3
 
 def resolve(new: Candidate, subject: str, candidates: Sequence[Candidate], embed: Embed, judge: Judge) -> Verdict:
     """Match a fact against its subject's standing memories. What the models raise is passed on."""
+    unread = not (is_latin(new.fact) and readable(new.fact))
+    if unread and (alike := next((one for one in candidates if look_alike(one.fact, new.fact)), None)):
+        return Verdict("doubt", alike.id, 0.5)
     if not is_latin(new.fact):
-        alike = next((one for one in candidates if look_alike(one.fact, new.fact)), None)
-        return Verdict("doubt", alike.id, 0.5) if alike else Verdict("new", None, 0.5)
+        return Verdict("new", None, 0.5)
     near = nearest(new.fact, [one for one in candidates if is_latin(one.fact)], embed, judge.thresholds.near)
     return decide(new, [(one, weigh(one, new, subject, judge)) for one in near], judge)
 

@@ -40,7 +40,14 @@ class _Values(TypeDecorator[Any]):
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str:
-        return orjson.dumps(value, default=list).decode()
+        return orjson.dumps(list(value)).decode()
+
+
+class _Mapping(_Values):
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str:
+        return orjson.dumps(value).decode()
 
 
 INSTANT = Text().with_variant(_Timestamp(), "postgresql")
@@ -79,7 +86,7 @@ class as_instant(FunctionElement[Instant]):
 
 def pairs(parameter: str) -> TableValuedAlias:
     """A dict parameter as a table of `key` and `value`."""
-    return _Pairs(bindparam(parameter, type_=_Values())).table_valued("key", "value")
+    return _Pairs(bindparam(parameter, type_=_Mapping())).table_valued("key", "value")
 
 
 def _parts(element: FunctionElement[Any], compiler: SQLCompiler, options: Any) -> list[str]:

@@ -23,9 +23,9 @@ def freeze():
 
 with Ledger(sys.argv[1]) as ledger:
     try:
-        with ledger.parts.writer.journal() as journal:
+        with ledger.parts.writer.unit_of_work() as uow:
             ledger.remember("Has 1 seat", id="lost", scope="client", subject="a", attribute="seats")
-            driver = journal.connection.connection.driver_connection
+            driver = uow.connection.connection.driver_connection
             if sys.argv[2] == "in a copy":
                 with driver.cursor().copy("COPY chores (name) FROM STDIN"):
                     freeze()

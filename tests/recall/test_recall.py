@@ -145,8 +145,7 @@ def test_filters_by_kind_metadata_and_several_subjects(ledger):
     assert found(metadata={"floor": 2, "by": "ann"}) == ["birch", "cedar"]
     assert found(metadata={"floor": 2}, subject=["ash", "birch"]) == ["birch"]
     assert found(metadata={"floor": 3}) == []
-    with pytest.raises(ForbiddenError):
-        ledger.granted(Grant(subjects=("ash",))).recall("desks", subject=["ash", "birch"])
+    assert ids(ledger.granted(Grant(subjects=("ash",))).recall("desks", subject=["ash", "birch"])) == ["ash"]
 
 
 def test_of_two_disputed_memories_the_later_leads_and_names_its_rival(ledger):

@@ -16,7 +16,7 @@ KILLED = """
 import os, signal, sys
 from stilltrue import Ledger
 from stilltrue.replay.rebuild import catch_up
-advancing.PAGE = 2
+catch_up.PAGE = 2
 Ledger(sys.argv[1]).rebuild(progress=lambda done, of: done >= 4 and os.kill(os.getpid(), signal.SIGKILL))
 """
 

@@ -53,6 +53,7 @@ def test_each_route_s_success_is_as_documented(served, agent, schema):
     bodies = {
         "records": claim("m2"),
         "batch": [claim("m3"), {}],
+        "messages": {"messages": [{"role": "user", "content": "I live in Ghent."}], "speaker": "sam"},
         "recall": {"question": "fact"},
         "context": {"client": "larkspur"},
         "settle": {"verdict": "keep_both"},

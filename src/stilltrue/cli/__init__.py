@@ -12,8 +12,8 @@ from stilltrue.domain.errors import StilltrueError
 SECTIONS = {
     "Start": {"demo": ["demo"], "models": ["models"]},
     "Write": {"remember": ["remember"], "ingest": ["ingest"], "kafka": ["publish", "consume"]},
-    "Read": {"reading": ["show", "history", "why", "diff"], "recall": ["recall", "context"]},
-    "Watch": {"standing": ["status", "log", "rejects"], "quality": ["audit", "quality"]},
+    "Read": {"memories": ["show", "history", "why", "diff"], "recall": ["recall", "context"]},
+    "Watch": {"status": ["status", "log", "rejects"], "quality": ["audit", "quality"]},
     "Keep in order": {"review": ["review"], "upkeep": ["consolidate", "compact"], "erase": ["erase"]},
     "Replay and prove": {"replay": ["rebuild", "export", "import"], "proof": ["checkpoint", "verify", "prove"]},
     "Serve": {"serve": ["serve", "keys"], "mcp": ["mcp"]},

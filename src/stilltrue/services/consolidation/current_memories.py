@@ -109,7 +109,7 @@ class Subjects:
         """The stored subjects that begin as one of the names does, in any letter case. The index finds them."""
         starts = {start for name in names for start in _cases(name[:3] if name[:3].isalnum() else name[:1])}
         ours = _r.tenant == self._excerpt.tenant
-        ranges = [ours & _r.subject.between(start, start + "\U0010ffff") for start in sorted(starts)]
+        ranges = [ours & (_r.subject >= start) & (_r.subject < start + "\U0010ffff") for start in sorted(starts)]
         query = select(_r.subject).distinct().where(or_(*ranges), _r.scope == scope)
         return sorted(self._connection.scalars(query))
 
