@@ -4,7 +4,6 @@ import threading
 import time
 from collections import Counter as Tally
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from typing import Protocol
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, start_http_server
@@ -53,16 +52,10 @@ class _Standing(Protocol):
     def projections(self) -> Sequence[_Progress]: ...
 
 
-class _Parts(Protocol):
-    @property
-    def closing(self) -> ExitStack: ...
-
-
 class Watched(Protocol):
     """What the metrics need of a ledger."""
 
-    @property
-    def parts(self) -> _Parts: ...
+    def on_close(self, callback: Callable[[], object]) -> None: ...
     def status(self) -> _Standing: ...
 
 
@@ -96,8 +89,8 @@ def serve_metrics(ledger: Watched, port: int, host: str = "127.0.0.1") -> int:
         server, _ = start_http_server(port, host, registry_for(ledger))
     except OSError as error:
         raise StilltrueError(f"cannot serve metrics on {host}:{port}: {error.strerror}; choose another port") from None
-    ledger.parts.closing.callback(server.server_close)
-    ledger.parts.closing.callback(server.shutdown)
+    ledger.on_close(server.server_close)
+    ledger.on_close(server.shutdown)
     return server.server_port
 
 

@@ -20,7 +20,7 @@ class Evidence(Target):
     def __init__(self, ledger: Ledger) -> None:
         super().__init__(ledger)
         assert ledger.parts.database.path
-        with Ledger(f"{ledger.parts.database.path}-source", settings=ledger.parts.settings) as source:
+        with Ledger(f"{ledger.parts.database.path}-source", settings=ledger.settings) as source:
             source.ingest([samples.STORY[0], samples.STORY[5] | {"tenant": "other"}])
             self.first = source.checkpoint()
             source.ingest([*samples.STORY[1:3], {"id": "bad"}])
@@ -49,7 +49,7 @@ class Proofs(Evidence):
         else:
             assert self.trust.objection(checkpoint) or (checkpoint.origin, checkpoint.size, checkpoint.root) in signed
         with suppress(StilltrueError):
-            proven = verify_proof(data, key=self.last.public_key, settings=self.ledger.parts.settings)
+            proven = verify_proof(data, key=self.last.public_key, settings=self.ledger.settings)
             assert not proven.report.ok or proven.report.root in (self.first.root, self.last.root)
             assert all(event.content is None or event.as_dict() in self.events for event in proven.events)
 

@@ -96,10 +96,10 @@ class Rig:
 
     def drained(self) -> bool:
         settings = KafkaSettings(bootstrap=self.broker.bootstrap)
-        return set(lag(settings, self.ledger.parts.ingest.offsets()).values()) == {0}
+        return set(lag(settings, self.ledger.offsets()).values()) == {0}
 
     def consumed(self) -> int:
-        return sum(offset.next_offset for offset in self.ledger.parts.ingest.offsets().values())
+        return sum(offset.next_offset for offset in self.ledger.offsets().values())
 
     def await_progress(self) -> None:
         before = until("the database", lambda: self.consumed() + 1)

@@ -2,9 +2,20 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from stilltrue.domain.grants import OPERATOR, Grant
+
+
+class Keyed(NamedTuple):
+    """What a key-value store knows of a fact that is an item's value. Only its key says what it replaces."""
+
+    slot: str
+    value: dict[str, Any]
+    """As fields, it shows the screen what its JSON hides: line breaks, and which name is over which number."""
+    served: bool
+    """Whether the item has this value already, which has then passed the screen or been released."""
+    restates: str | None
 
 
 @dataclass(slots=True)
@@ -31,6 +42,7 @@ class Delivery:
     """What was said around a distilled fact. Resolution reads it, and it is not stored."""
     held: str | None = None
     """Why what the ledger distilled has to wait for a reviewer."""
+    keyed: Keyed | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,8 @@
 """The one ingest path: parse, screen and resolve; then decide, append and project in one transaction."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
-from itertools import islice
 from typing import TypeAlias
 
 from stilltrue.consumers.pipeline.delivery import Advance, Delivery
@@ -48,7 +47,7 @@ class Ingest:
     def prepare(self, deliveries: Sequence[Delivery]) -> list[Admitted | Refused]:
         """The half of `submit` that needs no lock."""
         batch = [admit(delivery, self.screen) for delivery in deliveries]
-        self._resolver.resolve([one for one in batch if isinstance(one, Admitted)])
+        self._resolver.resolve([one for one in batch if isinstance(one, Admitted) and "ruling" not in one.content])
         return batch
 
     def store(self, batch: Sequence[Admitted | Refused], advances: Sequence[Advance] = ()) -> list[Result]:
@@ -61,12 +60,6 @@ class Ingest:
             results = self._decide(uow, batch)
             uow.flush()
             return results
-
-    def stream(self, deliveries: Iterable[Delivery]) -> Iterator[Result]:
-        """Store any number of deliveries, a batch at a time. A result is yielded once it is durable."""
-        remaining = iter(deliveries)
-        while batch := list(islice(remaining, BATCH)):
-            yield from self.submit(batch)
 
     def offsets(self) -> dict[tuple[str, int], Offset]:
         with self.writer.log.database.reading() as connection:

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain import cloudevents
-from stilltrue.domain.claims import Content, Fields, own_fields
+from stilltrue.domain.claims import Content, Fields, Ruling, own_fields
 from stilltrue.domain.errors import BadRecordError, ForbiddenError
 from stilltrue.domain.grants import Grant
 from stilltrue.domain.instants import Instant, instant
@@ -21,6 +21,7 @@ SECRET = "a secret is never stored"
 """How the reason begins whenever a record was rejected or redacted for holding one."""
 
 _IDENTIFYING = ("id", "tenant", "thread")
+_VALUE = "the value"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -101,6 +102,8 @@ def _screened(delivery: Delivery, record: Record, producer: str | None, screen: 
     record.pop("tenant", None)
     if grant.agent:
         record["agent"] = grant.agent
+    if delivery.keyed and (finding := screen.secret({_VALUE: delivery.keyed.value})):
+        raise BadRecordError(f"{SECRET}: {_VALUE} holds {finding.label}")
     if finding := screen.secret(record if tenant == DEFAULT_TENANT else {**record, "tenant": tenant}):
         where = finding.field if " " in finding.field else f"`{finding.field}`"
         identity = {name: value for name, value in {**record, "tenant": tenant}.items() if name in _IDENTIFYING}
@@ -118,6 +121,14 @@ def _screened(delivery: Delivery, record: Record, producer: str | None, screen: 
         content["origin"] = delivery.origin
     if delivery.derived_from:
         content["derived_from"] = list(delivery.derived_from)
+    if keyed := delivery.keyed:
+        # The ledger folds the case of attributes and facts. A ruling names the slot and what counts as the same.
+        new = Ruling(outcome="new", by="its key", slot=keyed.slot, gist=record_id)
+        content["ruling"] = Ruling(outcome="restate", by="its key", target=keyed.restates) if keyed.restates else new
+        if keyed.served:
+            held = None
+        elif finding := screen.doubt({_VALUE: keyed.value}):
+            held = f"{_VALUE} holds personal or confidential matter: {finding.label}"
     _authorise(grant, content)
     said = record.get("time") or (instant(delivery.time) if delivery.time else None)
     return Admitted(record_id, tenant, record, content, said, held, remark, producer, fresh, delivery.context)

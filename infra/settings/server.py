@@ -19,3 +19,9 @@ class ServerSettings(BaseModel):
     failures_per_minute: int = Field(30, ge=1, description="Different wrong secrets for one key, from one address.")
     session_hours: float = Field(12, gt=0, le=8760, description="How long a console session lasts.")
     link_minutes: float = Field(15, gt=0, le=10_080, description="How long a sign-in link lasts.")
+
+
+def url_of(host: str, port: int) -> str:
+    """Where a browser on this machine finds a server that listens there."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import func, or_, select
 
 from stilltrue.domain.instants import moment_of
+from stilltrue.domain.names import KEYED
 from stilltrue.domain.review import UNREAD
 from stilltrue.projections.flags import flags
 from stilltrue.projections.queries.memories import Reader
@@ -30,7 +31,7 @@ class Subject:
     """When its latest memory was recorded."""
 
 
-def subjects(reader: Reader, search: str = "") -> Iterator[Subject]:
+def subjects_like(reader: Reader, search: str = "") -> Iterator[Subject]:
     """By scope and name. `search` is a part of the name, in any letter case."""
     counts = (func.count().filter(holding(reader.valid_at)), func.count(), func.max(_r.recorded_at))
     query = memories_of(reader.selection, _r.scope, _r.subject, *counts).group_by(_r.scope, _r.subject)
@@ -51,3 +52,11 @@ def _disputed(reader: Reader) -> dict[tuple[str, str], int]:
     query = claims_of(selection, _r.scope, _r.subject, func.count(_p.memory.distinct()))
     query = query.where(filtered(selection), _r.id.in_(flagged)).group_by(_r.scope, _r.subject)
     return {(scope, name): count for scope, name, count in reader.connection.execute(query).all()}
+
+
+def attributes_of(reader: Reader) -> list[str]:
+    """Those that hold a value, the last written first. A key-value store's keys are no attributes."""
+    r = records.c
+    query = memories_of(reader.selection, r.attribute).group_by(r.attribute)
+    query = query.where(holding(reader.valid_at), r.attribute.is_not(None), ~placements.c.slot.startswith(KEYED))
+    return list(reader.connection.scalars(query.order_by(func.max(r.position).desc())))

@@ -58,7 +58,7 @@ class Quality:
     by_kind: dict[str, int]
 
 
-def quality(reader: Reader, since: Instant) -> Quality:
+def quality_of(reader: Reader, since: Instant) -> Quality:
     connection, selection = reader.connection, reader.selection
     audits = trend(connection, selection.tenant)
     stale, disputed, first_served = _served(reader, since)

@@ -16,7 +16,7 @@ from stilltrue.projections.base import Projection
 from stilltrue.projections.runner import owned
 from stilltrue.replay.rebuild.catch_up import ProjectionError, Track, advance
 from stilltrue.replay.rebuild.failure import what_failed
-from stilltrue.replay.rebuild.rebuild import rebuild
+from stilltrue.replay.rebuild.rebuild import rebuild_tables
 from stilltrue.replay.rebuild.registration import install, is_current, load_projection
 from stilltrue.replay.verify.stored import OnProgress
 
@@ -101,7 +101,7 @@ class Follower:
             if fit or self._is_fit(projection):
                 advance(database, [Track.live(projection)], progress)
             else:
-                rebuild(database, [projection], progress, resume=True)
+                rebuild_tables(database, [projection], progress, resume=True)
         except _Paused:
             self._backlogged.add(name)
         except ProjectionError as error:

@@ -18,7 +18,7 @@ from stilltrue.replay.verify.stored import OnProgress, unwatched
 from stilltrue.replay.verify.verifier import insist_on_log
 
 
-def rebuild(
+def rebuild_tables(
     database: Database, projections: Sequence[Projection], progress: OnProgress = unwatched, *, resume: bool = False
 ) -> None:
     """With `resume`, join a rebuild that is under way or was cut short. Without, start from the first event."""

@@ -2,6 +2,7 @@
 
 import pkgutil
 import re
+from collections.abc import Sequence
 
 from sqlalchemy import Connection, Integer, Table, inspect, select
 
@@ -98,3 +99,15 @@ def _fault(table: Table) -> str | None:
     if (name := event_column(table)) and not any(c.name == name and isinstance(c.type, Integer) for c in table.columns):
         return f"marks `{name}` as its event's position, so that column must hold integers"
     return None
+
+
+def chosen(names: Sequence[str], own: Sequence[Projection]) -> list[Projection]:
+    """The projections with these names, or with none given, all."""
+    known = {projection.name: projection for projection in (*BUILT_IN, *own)}
+    for name in names:
+        if name not in known:
+            raise StilltrueError(
+                f"there is no projection `{name}` here, only {', '.join(known)}. "
+                "One of your own has to be named in the setting `projections`"
+            )
+    return [projection for name, projection in known.items() if name in names or not names]

@@ -54,7 +54,7 @@ def export_to_path(database: Database, path: Path, tenant: str | None, progress:
             descriptor, draft = tempfile.mkstemp(".partial", f"{target.name[:100]}.", target.parent)
             try:
                 with open(descriptor, "wb") as file:
-                    transfer = export(database, file, tenant, progress)
+                    transfer = export_to_stream(database, file, tenant, progress)
                     os.fsync(descriptor)
                 _insist_on_no_erasure(database, transfer.position, tenant)
                 os.replace(draft, target)
@@ -70,7 +70,7 @@ def export_to_path(database: Database, path: Path, tenant: str | None, progress:
     )
 
 
-def export(database: Database, file: BinaryIO, tenant: str | None, progress: OnProgress) -> Transfer:
+def export_to_stream(database: Database, file: BinaryIO, tenant: str | None, progress: OnProgress) -> Transfer:
     """If this raises, what was written lacks its last line, and cannot be imported."""
     digest, count = sha256(), 0
 

@@ -41,7 +41,7 @@ def test_health_and_quality_show_the_ledgers_own_figures(story):
 
 def test_verification_holds_the_log_to_a_checkpoint_and_reports_an_edit(story):
     def edit_budget(fact):
-        with closing(sqlite3.connect(story.ledger.parts.database.name)) as by_hand, by_hand:
+        with closing(sqlite3.connect(story.ledger.location)) as by_hand, by_hand:
             by_hand.execute("UPDATE records SET fact = ? WHERE tenant = 'default' AND id = 'b4'", [fact])
 
     page = story.sign_in().open("verification")

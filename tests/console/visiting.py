@@ -6,7 +6,6 @@ from urllib.parse import urlencode
 import pytest
 
 from stilltrue.domain.grants import ACTIONS
-from stilltrue.server.tickets import sign_in_link
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is missing: `pip install '.[dev]'`").expect
 
@@ -53,7 +52,7 @@ class Visit:
 
     def link(self, allow=ACTIONS, **terms):
         self.secret, self.key = self.ledger.create_key("mira", tenant=self.tenant, allow=allow, **terms)
-        return sign_in_link(self.ledger, self.url, self.key)
+        return self.ledger.sign_in_link(self.url, self.key)
 
     def sign_in(self, allow=ACTIONS, **terms):
         self.page.goto(self.link(allow, **terms))

@@ -84,7 +84,7 @@ def test_partitions_are_added_under_a_running_consumer(ledger, settings, topic):
         eventually(lambda: stored(ledger))
         with topic.admin() as admin:
             admin.create_partitions({topic.name: 3})
-        eventually(lambda: len(ledger.parts.ingest.offsets()) == 3)
+        eventually(lambda: len(ledger.offsets()) == 3)
         topic.partitions = 3
         topic.send([record(number) for number in range(1, 7)])
         eventually(lambda: len(stored(ledger)) >= 7)

@@ -95,7 +95,7 @@ def test_a_stale_consumer_is_fenced_and_then_reads_on(database, settings, topic)
         finally:
             woken.set()
         eventually(fenced.is_set)
-        assert ledger.parts.ingest.offsets()[topic.name, 0].next_offset == 8
+        assert ledger.offsets()[topic.name, 0].next_offset == 8
         send(topic, 8, 10)
         eventually(lambda: len(stored(ledger)) >= 10)
         assert stored(ledger) == subjects(10)

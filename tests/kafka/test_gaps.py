@@ -19,7 +19,7 @@ def test_a_recreated_topic_stops_the_consumer_until_the_gap_is_accepted(ledger, 
     with pytest.raises(GapError, match=f"was recreated.*--accept-gap {topic.name}"):
         drain(ledger, settings, topic)
     assert len(stored(ledger)) == 3
-    assert lag(settings, ledger.parts.ingest.offsets()) == {(topic.name, 0): None}
+    assert lag(settings, ledger.offsets()) == {(topic.name, 0): None}
     drain(ledger, settings, topic, accept_gaps=[topic.name])
     drain(ledger, settings, topic, accept_gaps=[topic.name])
     assert stored(ledger) == sorted(["s0", "s1", "s2", *(f"s{10 + number}" for number in range(refilled))])
@@ -46,7 +46,7 @@ def test_an_offset_lost_to_retention_stops_the_consumer_until_the_gap_is_accepte
     drain(ledger, settings, topic)
     topic.send([record(number) for number in range(2, 8)])
     topic.delete_before(3)
-    assert lag(settings, ledger.parts.ingest.offsets()) == {(topic.name, 0): 3, (topic.name, 1): 3}
+    assert lag(settings, ledger.offsets()) == {(topic.name, 0): 3, (topic.name, 1): 3}
     with pytest.raises(GapError, match=f"offsets 1 to 2 of partition 0 .*--accept-gap {topic.name}"):
         drain(ledger, settings, topic)
     with pytest.raises(GapError):
@@ -74,7 +74,7 @@ def test_a_new_ledger_starts_at_what_the_topic_still_holds(ledger, settings, top
 def test_a_partition_that_ends_before_the_stored_offset_is_a_gap(ledger, settings, topic):
     topic.send([record(0)])
     drain(ledger, settings, topic)
-    topic_id = ledger.parts.ingest.offsets()[topic.name, 0].topic_id
+    topic_id = ledger.offsets()[topic.name, 0].topic_id
     ledger.parts.ingest.submit([], [Advance(topic.name, topic_id, 0, 1, 5)])
     with pytest.raises(GapError, match="ends at offset 1, and the ledger had reached 5"):
         drain(ledger, settings, topic)

@@ -25,7 +25,7 @@ def test_a_pattern_matches_whole_names_and_finds_new_topics_and_partitions(ledge
         with first.admin() as admin:
             admin.create_partitions({first.name: 2})
         first.partitions = 2
-        eventually(lambda: (first.name, 1) in ledger.parts.ingest.offsets())
+        eventually(lambda: (first.name, 1) in ledger.offsets())
         first.send([record(2), record(3)])
         eventually(lambda: stored(ledger) == ["s0", "s1", "s2", "s3"])
 
@@ -69,7 +69,7 @@ def test_only_committed_transactions_are_stored_and_their_markers_are_passed(led
 
         def caught_up_to(offset):
             drain(ledger, settings, topic)
-            return ledger.parts.ingest.offsets()[topic.name, 0].next_offset == offset
+            return ledger.offsets()[topic.name, 0].next_offset == offset
 
         producer.init_transactions()
         for number, end in enumerate([producer.abort_transaction, producer.commit_transaction] * 2):

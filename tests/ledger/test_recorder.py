@@ -7,7 +7,7 @@ import pytest
 from eventsourcing.persistence import StoredEvent
 from eventsourcing.tests import persistence
 
-from stilltrue.api.opening import open_database
+from stilltrue.api.database import open_database
 from stilltrue.infra.eventstore.recorder import Recorder
 
 

@@ -7,7 +7,6 @@ import pytest
 from sqlalchemy import select
 
 from stilltrue import Ledger
-from stilltrue.api.searching import search_of
 from stilltrue.domain.events.removal import Erased
 from stilltrue.projections import search
 from stilltrue.projections.records import records
@@ -49,7 +48,7 @@ def test_another_process_s_writes_show_at_once(ledger, other, monkeypatch, max_e
     assert budgets(ledger) == ["budget"]
     remove(other, "budget")
     assert budgets(ledger) == []
-    assert not any(each.corpus.ids for each in search_of(ledger.parts)._mirrors.values())
+    assert not any(each.corpus.ids for each in ledger.parts.search._mirrors.values())
 
 
 def test_time_alone_begins_and_ends_memories(ledger, clock):
@@ -153,7 +152,7 @@ def test_the_indexes_of_a_process_are_bounded(ledger, monkeypatch):
     for subject in "abcd":
         ledger.ingest(filler(4, subject))
         assert len(ledger.recall("pallet", subject=subject)) == 4
-    assert len(search_of(ledger.parts)._mirrors) == 2
+    assert len(ledger.parts.search._mirrors) == 2
 
 
 def test_a_rebuild_in_another_process_is_noticed(ledger, other):

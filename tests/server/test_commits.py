@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from stilltrue import Ledger, UnavailableError
+from stilltrue.consumers.pipeline import group_commit
 from stilltrue.consumers.pipeline.delivery import Delivery
-from stilltrue.server import commits
 from tests.server.serving import claim
 
 
@@ -14,14 +14,14 @@ def ledger(tmp_path, monkeypatch):
         return function(*arguments)
 
     # With no threads, every request is waiting by the time that the first transaction begins.
-    monkeypatch.setattr(commits, "run_in_threadpool", at_once)
+    monkeypatch.setattr(group_commit, "run_in_threadpool", at_once)
     with Ledger(tmp_path / "ledger.db") as opened:
         yield opened
 
 
 def together(ledger, *requests):
     async def send():
-        shared = commits.Commits(ledger.parts.ingest)
+        shared = ledger.group_commit()
         sent = (shared.submit([Delivery(claim(name)) for name in names]) for names in requests)
         return await asyncio.gather(*sent, return_exceptions=True)
 

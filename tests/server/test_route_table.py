@@ -11,7 +11,6 @@ from stilltrue.domain.keys import digest
 from stilltrue.server import create_app, pages
 from stilltrue.server.gate import ACTION, Gated
 from stilltrue.server.routes import ROUTERS
-from stilltrue.server.tickets import sign_in_link
 from tests.server.serving import claim
 
 TABLE = {
@@ -40,7 +39,7 @@ def strangers(served, tmp_path_factory):
     ledger, good = served.ledger, served.agent()
     ledger.ingest([claim("m1", "The launch is in March")])
     revoked, erased = served.agent(), served.agent("dana")
-    expired = served.agent(expires_at=ledger.parts.clock() + timedelta(minutes=5))
+    expired = served.agent(expires_at=ledger.clock() + timedelta(minutes=5))
     of_revoked, signed_out, cookie_only = (served.browser(key=c.secret) for c in (revoked, good, good))
     token_only, crossed, ended = served.client(), served.browser(key=good.secret), served.client()
     token_only.headers["X-CSRF-Token"] = crossed.headers["X-CSRF-Token"] = cookie_only.headers.pop("X-CSRF-Token")
@@ -49,7 +48,7 @@ def strangers(served, tmp_path_factory):
     ledger.revoke_key(revoked.key.id)
     ledger.erase(subject="dana")
     served.advance(minutes=6)
-    with Ledger(tmp_path_factory.mktemp("other") / "other.db", settings=ledger.parts.settings) as other:
+    with Ledger(tmp_path_factory.mktemp("other") / "other.db", settings=ledger.settings) as other:
         foreign, _ = other.create_key("ads-agent", allow=ACTIONS)
     basic = served.client()
     basic.headers["Authorization"] = f"Basic {good.secret}"
@@ -61,7 +60,7 @@ def strangers(served, tmp_path_factory):
         "a wrong secret": served.client(good.secret[:-64] + "0" * 64),
         "the stored digest": served.client(good.secret[:-64] + digest(good.secret)),
         "another ledger's": served.client(foreign),
-        "a link's token": served.client(sign_in_link(ledger, served.url).partition("=")[2]),
+        "a link's token": served.client(ledger.sign_in_link(served.url).partition("=")[2]),
         "revoked": revoked,
         "expired": expired,
         "of an erased person": erased,

@@ -5,12 +5,11 @@ import pytest
 
 from stilltrue import StilltrueError
 from stilltrue.server import pages
-from stilltrue.server.tickets import sign_in_link
 from tests.server.serving import claim, ids
 
 
 def token_for(served, key=None):
-    address, _, token = sign_in_link(served.ledger, served.url, key).partition("#signin=")
+    address, _, token = served.ledger.sign_in_link(served.url, key).partition("#signin=")
     assert address == f"{served.url}/"
     return token
 

@@ -1,1 +1,48 @@
-"""The `Ledger`, one facet to a file, and the place where it is wired."""
+"""`Ledger`, and a module of operations for each thing that it does. Each loads when it is first used."""
+
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from stilltrue.api import (
+        audit,
+        conversation,
+        erasure,
+        items,
+        keys,
+        log,
+        projections,
+        proving,
+        queries,
+        recall,
+        records,
+        review,
+        tickets,
+        transfer,
+        upkeep,
+    )
+
+__all__ = [
+    "audit",
+    "conversation",
+    "erasure",
+    "items",
+    "keys",
+    "log",
+    "projections",
+    "proving",
+    "queries",
+    "recall",
+    "records",
+    "review",
+    "tickets",
+    "transfer",
+    "upkeep",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return import_module(f"{__name__}.{name}")

@@ -1,123 +1,50 @@
-"""Access keys."""
+"""What every operation is given: the ledger's parts, and the grant of whoever calls."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
-from stilltrue.api.browsing import Browsing
-from stilltrue.api.reading import When
-from stilltrue.api.searching import named
-from stilltrue.domain.errors import ForbiddenError, NotFoundError, StilltrueError
-from stilltrue.domain.events.access import Covered, Granted, Revoked
-from stilltrue.domain.grants import ACTIONS, OPERATOR
-from stilltrue.domain.instants import parse_instant
-from stilltrue.domain.keys import ID_BYTES, PREFIX, SECRET_BYTES, Key, digest, id_in
-from stilltrue.domain.memory import Selection, asked
-from stilltrue.domain.records import SCOPES, one_of
-from stilltrue.projections.keys import find_key, list_keys
-
-MAX_SUBJECTS = 1000
-CONSOLE_AGENT = "operator"
+from stilltrue.api.arguments import checked_text
+from stilltrue.api.bootstrap import Parts
+from stilltrue.domain.errors import ForbiddenError, StilltrueError
+from stilltrue.domain.grants import OPERATOR, Grant
+from stilltrue.domain.memory import Selection
+from stilltrue.projections.queries.memories import Reader
 
 
-class Access(Browsing):
-    def create_key(
-        self,
-        agent: str,
-        *,
-        tenant: str | None = None,
-        allow: str | Iterable[str] = "read",
-        scopes: str | Iterable[str] | None = None,
-        subjects: str | Iterable[str] | None = None,
-        expires_at: When | None = None,
-    ) -> tuple[str, Key]:
-        """Returns the secret, which cannot be had again, and the key's terms. None means every scope or subject."""
-        self._keeping_keys()
-        tenant, who = self._key_tenant(tenant), named("agent", agent or "") or ""
-        names = [named("subject", name or "") or "" for name in _some("subjects", subjects)]
-        if len(names) > MAX_SUBJECTS:
-            raise StilltrueError(f"a key lists at most {MAX_SUBJECTS:,} subjects: limit it by scope, or make several")
-        if finding := self.parts.screen.secret({"tenant": tenant, "agent": who, "subjects": names}):
-            raise StilltrueError(f"a secret is never stored: a name given for the key holds {finding.label}")
-        until = asked("expires_at", parse_instant, expires_at)
-        if until and until <= self.parts.now():
-            raise StilltrueError("`expires_at` has already passed: give a time in the future")
-        terms = {"allow": _choices("allow", allow or (), ACTIONS), "scopes": _choices("scopes", scopes, SCOPES)}
-        return self._make_key(tenant, who, list(dict.fromkeys(names)), expires_at=until, **terms)
+@dataclass(frozen=True, slots=True)
+class Access:
+    """An operation first asks `grant` for the action that it needs."""
 
-    def console_key(self, *, tenant: str | None = None) -> Key:
-        """What a tenant's sign-in links stand for by default. It allows everything, and no one has its secret."""
-        self._keeping_keys()
-        tenant = self._key_tenant(tenant)
-        with self.parts.writer.unit_of_work():
-            found = (key for key in self.keys(tenant=tenant) if key.console and key.state == "active")
-            return next(found, None) or self._make_key(tenant, CONSOLE_AGENT, [], allow=ACTIONS, console=True)[1]
+    parts: Parts
+    grant: Grant
 
-    def keys(self, *, tenant: str | None = None) -> list[Key]:
-        """Every key ever made, oldest first. An operator who names no tenant gets those of all."""
-        tenant = self._whole_tenant(tenant)
+    @contextmanager
+    def reader(self, action: str = "read", **asked: Any) -> Iterator[Reader]:
+        self.grant.require(action)
+        selection = Selection.of(self.grant, **asked)
         with self.parts.database.reading() as connection:
-            return list_keys(connection, tenant, self.parts.now())
+            yield Reader(connection, selection, self.parts.now())
 
-    def key(self, id: str) -> Key:
-        """A key by its id, or by its secret."""
-        self._keeping_keys()
-        with self.parts.database.reading() as connection:
-            key = find_key(connection, id_in(id.strip()) or Selection.id(id), self.parts.now())
-        if key is None:
-            raise NotFoundError("no key has this id: `stilltrue keys list` shows them")
-        return key
+    def whole_tenant(self, tenant: str | None, action: str = "audit") -> str | None:
+        """The tenant of a call that spans all subjects. None, for an operator who names none, is all tenants."""
+        self.grant.require_whole(action)
+        return self.grant.tenant if tenant is None else Selection.of(self.grant, tenant=tenant).tenant
 
-    def revoke_key(self, id: str) -> Key:
-        """Stop a key, and its sessions and links, in every process. Revoking it again changes nothing."""
-        self._keeping_keys()
-        with self.parts.writer.unit_of_work() as uow:
-            if (key := self.key(id)).revoked_at is None:
-                uow.append(Revoked, key.tenant, key=key.id)
-        return self.key(key.id)
-
-    def authenticate(self, secret: str) -> Key:
-        """The key that a caller presents, as it stands now. Serve the call from `granted(key.grant)`."""
-        key = None
-        if key_id := id_in(secret):
-            with self.parts.database.reading() as connection:
-                key = find_key(connection, key_id, self.parts.now(), digest(secret))
-        if key is None:
-            raise ForbiddenError("this is not a key of this ledger: make one with `stilltrue keys create`")
-        if key.state != "active":
-            raise ForbiddenError(f"this key is {key.state}: make another with `stilltrue keys create`")
-        return key
-
-    def _keeping_keys(self) -> None:
+    def as_operator(self, to: str) -> None:
         if self.grant != OPERATOR:
-            raise ForbiddenError("only the ledger's operator may make, look up or revoke keys: no key allows it")
+            raise ForbiddenError(f"only the ledger's operator may {to}: no key allows it")
 
-    def _key_tenant(self, tenant: str | None) -> str:
-        return self.grant.tenant_for(named("tenant", tenant))
+    def unsealed(self) -> None:
+        if self.parts.database.sealed:
+            raise StilltrueError(self.parts.database.sealed)
 
-    def _make_key(self, tenant: str, agent: str, subjects: list[str], **terms: Any) -> tuple[str, Key]:
-        from stilltrue.consumers.pipeline.tombstones import subject_keys
-
-        key_id = os.urandom(ID_BYTES).hex()
-        secret = f"{PREFIX}{key_id}_{os.urandom(SECRET_BYTES).hex()}"
-        with self.parts.writer.unit_of_work() as uow:
-            hasher, content = self.parts.log.hasher, {"agent": agent, "digest": digest(secret)}
-            holder = subject_keys(hasher, tenant, [("collaborator", agent)])
-            uow.append(Granted, tenant, key=key_id, listed=bool(subjects), concerns=holder, content=content, **terms)
-            for subject in subjects:
-                concerns = subject_keys(hasher, tenant, [(scope, subject) for scope in terms["scopes"] or SCOPES])
-                uow.append(Covered, tenant, key=key_id, concerns=concerns, content={"subject": subject})
-        return secret, self.key(key_id)
-
-
-def _some(option: str, given: str | Iterable[str] | None) -> list[str]:
-    """An empty list is refused: one that came out empty by mistake must not make a key for everything."""
-    values = [] if given is None else [given] if isinstance(given, str) else list(given)
-    if given is not None and not values:
-        raise StilltrueError(f"`{option}` is empty: name at least one")
-    return values
-
-
-def _choices(option: str, given: str | Iterable[str] | None, choices: tuple[str, ...]) -> tuple[str, ...]:
-    chosen = {asked(option, one_of(choices), name) for text in _some(option, given) for name in str(text).split(",")}
-    return tuple(choice for choice in choices if choice in chosen)
+    def remarks(self, by: str | None, reason: str | None) -> dict[str, str]:
+        """Who did something by hand, and why, with any secret redacted. A key's own agent is always named."""
+        who, agent = checked_text("by", by), self.grant.agent
+        if agent and who not in (None, agent):
+            who = f"{who}, with the key of {agent}"
+        said = {"by": who or agent, "reason": checked_text("reason", reason)}
+        given = {name: text for name, text in said.items() if text}
+        return self.parts.screen.redact(given) if given else {}

@@ -1,20 +1,21 @@
-"""The composition root. Parts are made on first use, so that a read pays for no screen, model or writer."""
+"""The composition root. Each part is imported and made on first use, so a read pays for no screen, model or writer."""
 
 import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, TypeVar
 
-from stilltrue.api.opening import open_database
-from stilltrue.domain.grants import Grant
+from sqlalchemy import select
+
+from stilltrue.api.database import open_database
+from stilltrue.domain.events.removal import SCRUB
 from stilltrue.domain.instants import Instant, instant
-from stilltrue.domain.memory import Selection
+from stilltrue.infra.db.schema import chores
 from stilltrue.infra.models.local import Models
 from stilltrue.infra.settings import Settings
-from stilltrue.projections.queries.memories import Reader
 
 if TYPE_CHECKING:
     from stilltrue.consumers.pipeline.ingest import Ingest
@@ -23,149 +24,140 @@ if TYPE_CHECKING:
     from stilltrue.domain.screen import Screen
     from stilltrue.infra.eventstore.application import Log
     from stilltrue.infra.models.language import LanguageModel
+    from stilltrue.projections.search.search import Search
+    from stilltrue.replay.rebuild.follower import Follower
     from stilltrue.services.consolidation import Consolidator
 
 T = TypeVar("T")
 
 
+class part(Generic[T]):
+    """Like `cached_property`, but made once however many threads ask for it together."""
+
+    def __init__(self, make: Callable[["Parts"], T]) -> None:
+        self._make = make
+
+    def __get__(self, parts: "Parts", owner: type) -> T:
+        made: dict[str, T] = vars(parts)
+        with parts.making:
+            if self._make.__name__ not in made:
+                made[self._make.__name__] = self._make(parts)
+            return made[self._make.__name__]
+
+
 class Parts:
-    """All that the views of one ledger share."""
+    """All that the callers of one ledger share."""
 
     def __init__(
         self, target: str | os.PathLike[str], settings: Settings, clock: Callable[[], datetime], *, create: bool
     ) -> None:
         self.settings = settings
         self.clock = clock
+        self.making = threading.RLock()
+        self.models = Models(settings.models)
         self.database = open_database(target, create=create)
-        self.closing = ExitStack()
-        """What to undo when the ledger closes, last in first out."""
-        self.closing.callback(self.database.close)
-        self._made: dict[Callable[[Parts], Any], Any] = {}
-        self._making = threading.RLock()
-
-    def part(self, make: Callable[["Parts"], T]) -> T:
-        """The one thing that `make` makes for this ledger."""
-        if make not in self._made:
-            with self._making:
-                if make not in self._made:
-                    self._made[make] = make(self)
-        return cast("T", self._made[make])
+        with ExitStack() as stack:
+            self.closing = stack
+            stack.callback(self.database.close)
+            self._finish_removal()
+            if settings.projections and not self.database.sealed:
+                self.follow()
+            self.closing = stack.pop_all()
+            """What to undo when the ledger closes, last in first out."""
 
     def now(self) -> Instant:
         return instant(self.clock())
 
-    @property
+    def follow(self) -> "Follower":
+        """The follower of users' projections, from now on told of each commit."""
+        with self.making:
+            if self.follower.after_commit not in self.writer.after_commit:
+                self.writer.after_commit.append(self.follower.after_commit)
+        return self.follower
+
+    def forget_cached(self) -> None:
+        """Drop whatever this process has derived from memories' text, as an erasure must."""
+        self.models.forget()
+        if "search" in vars(self):
+            self.search.forget()
+
+    @part
     def log(self) -> "Log":
-        return self.part(_log)
+        from stilltrue.infra.eventstore.application import Log
 
-    @property
+        return Log(self.database)
+
+    @part
     def screen(self) -> "Screen":
-        return self.part(_screen)
+        from stilltrue.domain.screen import Screen
 
-    @property
-    def models(self) -> Models:
-        return self.part(_models)
+        return Screen(self.settings.screen.secret_patterns, self.settings.screen.personal_patterns)
 
-    @property
+    @part
     def language_model(self) -> "LanguageModel | None":
-        return self.part(_language_model)
+        chosen = self.settings.language
+        if not chosen.url:
+            return None
+        from stilltrue.infra.models.language import LanguageModel
 
-    @property
+        key = chosen.api_key.get_secret_value() if chosen.api_key else None
+        return LanguageModel(chosen.url, chosen.model, key, chosen.timeout)
+
+    @part
     def writer(self) -> "Writer":
-        return self.part(_writer)
+        from stilltrue.consumers.pipeline.unit_of_work import Writer
 
-    @property
+        return Writer(self.log, self.settings.policy, self.screen, self.clock)
+
+    @part
     def resolver(self) -> "Resolver":
-        return self.part(_resolver)
+        from stilltrue.consumers.pipeline.resolution.resolver import Resolver
 
-    @property
+        referee = None
+        if model := self.language_model:
+            from stilltrue.language import judge_doubt
+
+            referee = (model.model, partial(judge_doubt, model))
+        return Resolver(self.log, self.models, referee, self.settings.policy, self.now)
+
+    @part
     def ingest(self) -> "Ingest":
-        return self.part(_ingest)
+        from stilltrue.consumers.pipeline.ingest import Ingest
+        from stilltrue.services.erasure.unfit import UnfitEraser
 
-    @property
+        return Ingest(self.writer, self.screen, self.resolver, UnfitEraser(self.writer))
+
+    @part
     def consolidator(self) -> "Consolidator":
-        return self.part(_consolidator)
-
-
-class Facet:
-    """One side of `Ledger`. Each public method first asks `grant` for the action that it needs."""
-
-    parts: Parts
-    grant: Grant
-
-    def _start(self) -> None:
-        """Run once as the ledger opens. A facet that overrides this calls `super()` too."""
-
-    @contextmanager
-    def _reader(self, action: str = "read", **asked: Any) -> Iterator[Reader]:
-        self.grant.require(action)
-        selection = Selection.of(self.grant, **asked)
-        with self.parts.database.reading() as connection:
-            yield Reader(connection, selection, self.parts.now())
-
-    def _whole_tenant(self, tenant: str | None, action: str = "audit") -> str | None:
-        """The tenant of a call that spans all subjects. None, for an operator who names none, is all tenants."""
-        self.grant.require_whole(action)
-        return self.grant.tenant if tenant is None else Selection.of(self.grant, tenant=tenant).tenant
-
-
-def _log(parts: Parts) -> "Log":
-    from stilltrue.infra.eventstore.application import Log
-
-    return Log(parts.database)
-
-
-def _screen(parts: Parts) -> "Screen":
-    from stilltrue.domain.screen import Screen
-
-    return Screen(parts.settings.screen.secret_patterns, parts.settings.screen.personal_patterns)
-
-
-def _models(parts: Parts) -> Models:
-    return Models(parts.settings.models)
-
-
-def _language_model(parts: Parts) -> "LanguageModel | None":
-    chosen = parts.settings.language
-    if not chosen.url:
-        return None
-    from stilltrue.infra.models.language import LanguageModel
-
-    key = chosen.api_key.get_secret_value() if chosen.api_key else None
-    return LanguageModel(chosen.url, chosen.model, key, chosen.timeout)
-
-
-def _writer(parts: Parts) -> "Writer":
-    from stilltrue.consumers.pipeline.unit_of_work import Writer
-
-    return Writer(parts.log, parts.settings.policy, parts.screen, parts.clock)
-
-
-def _resolver(parts: Parts) -> "Resolver":
-    from stilltrue.consumers.pipeline.resolution.resolver import Resolver
-
-    referee = None
-    if model := parts.language_model:
-        from stilltrue.language import judge_doubt
-
-        referee = (model.model, partial(judge_doubt, model))
-    return Resolver(parts.log, parts.models, referee, parts.settings.policy, parts.now)
-
-
-def _ingest(parts: Parts) -> "Ingest":
-    from stilltrue.consumers.pipeline.ingest import Ingest
-    from stilltrue.services.erasure.unfit import UnfitEraser
-
-    return Ingest(parts.writer, parts.screen, parts.resolver, UnfitEraser(parts.writer))
-
-
-def _consolidator(parts: Parts) -> "Consolidator":
-    from stilltrue.domain.extraction import BuiltinExtractor, Extractor
-    from stilltrue.services.consolidation import Consolidator
-
-    extractor: Extractor = BuiltinExtractor(parts.models.tagger)
-    if model := parts.language_model:
+        from stilltrue.domain.extraction import BuiltinExtractor
         from stilltrue.language import LanguageExtractor
+        from stilltrue.services.consolidation import Consolidator
 
-        extractor = LanguageExtractor(model)
-    return Consolidator(parts.ingest, extractor, parts.models)
+        model = self.language_model
+        extractor = LanguageExtractor(model) if model else BuiltinExtractor(self.models.tagger)
+        return Consolidator(self.ingest, extractor, self.models)
+
+    @part
+    def search(self) -> "Search":
+        from stilltrue.projections.search.search import Search
+
+        search = Search(self.database, self.models.embedder, self.now)
+        self.closing.callback(search.forget)
+        return search
+
+    @part
+    def follower(self) -> "Follower":
+        from stilltrue.replay.rebuild.follower import Follower
+
+        follower = Follower(self.database, self.settings.projections)
+        self.closing.callback(follower.close)
+        return follower
+
+    def _finish_removal(self) -> None:
+        """See an interrupted one through, unless that means waiting, or the database cannot be written."""
+        with self.database.reading() as connection:
+            owed = connection.scalar(select(chores.c.name).where(chores.c.name == SCRUB))
+        if owed:
+            from stilltrue.services.erasure.secure_delete import scrub_if_free
+
+            scrub_if_free(self.database)

@@ -1,28 +1,23 @@
-"""The ledger."""
+"""The ledger: its parts, a caller's grant, and the operations on the two."""
 
 import copy
 import os
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Self
+from typing import Any, Self
 
-from stilltrue.api.access import Access
-from stilltrue.api.auditing import Auditing
+from stilltrue import api
 from stilltrue.api.bootstrap import Parts
-from stilltrue.api.conversing import Conversing
-from stilltrue.api.erasing import Erasing
-from stilltrue.api.reading import Reading
-from stilltrue.api.recalling import Recalling
-from stilltrue.api.replaying import Replaying
-from stilltrue.api.reviewing import Reviewing
-from stilltrue.api.upkeep import Upkeep
-from stilltrue.api.writing import Writing
+from stilltrue.api.operation import operation
+from stilltrue.api.verbs import Verbs
+from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import ForbiddenError
 from stilltrue.domain.grants import OPERATOR, Grant
+from stilltrue.domain.records import Result
 from stilltrue.infra.settings import Settings, load_settings
 
 
-class Ledger(Writing, Conversing, Reading, Recalling, Auditing, Reviewing, Erasing, Upkeep, Replaying, Access):
+class Ledger(Verbs[Result]):
     """A memory ledger in a SQLite file or a PostgreSQL database. Threads may share one."""
 
     def __init__(
@@ -34,14 +29,94 @@ class Ledger(Writing, Conversing, Reading, Recalling, Auditing, Reviewing, Erasi
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         """`db` is a path or a URL: by default STILLTRUE_DB, else `stilltrue.db`. `create` makes it if absent."""
-        settings = settings or load_settings()
-        self.parts = Parts(settings.db if db is None else db, settings, clock, create=create)
-        self.grant = OPERATOR
-        try:
-            self._start()
-        except BaseException:
-            self.close()
-            raise
+        self.settings, self.clock, self.grant = settings or load_settings(), clock, OPERATOR
+        self.parts = Parts(self.settings.db if db is None else db, self.settings, clock, create=create)
+
+    ingest = operation(lambda: api.records.ingest)
+    submit = operation(lambda: api.records.submit)
+    group_commit = operation(lambda: api.records.group_commit)
+    dry_run = operation(lambda: api.records.dry_run)
+    offsets = operation(lambda: api.records.offsets)
+    reset_offsets = operation(lambda: api.records.reset_offsets)
+
+    add = operation(lambda: api.conversation.add)
+
+    item_store = operation(lambda: api.items.item_store)
+
+    show = operation(lambda: api.queries.show)
+    history = operation(lambda: api.queries.history)
+    scan = operation(lambda: api.queries.scan)
+    get = operation(lambda: api.queries.get)
+    get_many = operation(lambda: api.queries.get_many)
+    why = operation(lambda: api.queries.why)
+    diff = operation(lambda: api.queries.diff)
+    subjects = operation(lambda: api.queries.subjects)
+    attributes = operation(lambda: api.queries.attributes)
+
+    recall = operation(lambda: api.recall.recall)
+    context = operation(lambda: api.recall.context)
+    embed_pending = operation(lambda: api.recall.embed_pending)
+
+    events = operation(lambda: api.log.events)
+    status = operation(lambda: api.log.status)
+    rejects = operation(lambda: api.log.rejects)
+    last_recorded = operation(lambda: api.log.last_recorded)
+
+    served = operation(lambda: api.audit.served)
+    audit = operation(lambda: api.audit.audit)
+    quality = operation(lambda: api.audit.quality)
+
+    reviews = operation(lambda: api.review.reviews)
+    review = operation(lambda: api.review.review)
+    settle = operation(lambda: api.review.settle)
+
+    erase = operation(lambda: api.erasure.erase)
+    erasure_preview = operation(lambda: api.erasure.erasure_preview)
+    erase_again = operation(lambda: api.erasure.erase_again)
+
+    consolidate = operation(lambda: api.upkeep.consolidate)
+    compact = operation(lambda: api.upkeep.compact)
+    background = operation(lambda: api.upkeep.background)
+    fetch_models = operation(lambda: api.upkeep.fetch_models)
+
+    rebuild = operation(lambda: api.projections.rebuild)
+    project = operation(lambda: api.projections.project)
+    catch_up = operation(lambda: api.projections.catch_up)
+    drop_projection = operation(lambda: api.projections.drop_projection)
+
+    checkpoint = operation(lambda: api.proving.checkpoint)
+    prove = operation(lambda: api.proving.prove)
+    prove_consistency = operation(lambda: api.proving.prove_consistency)
+    verify = operation(lambda: api.proving.verify_ledger)
+
+    export = operation(lambda: api.transfer.export)
+    import_file = operation(lambda: api.transfer.import_file)
+
+    create_key = operation(lambda: api.keys.create_key)
+    console_key = operation(lambda: api.keys.console_key)
+    keys = operation(lambda: api.keys.keys)
+    key = operation(lambda: api.keys.key)
+    revoke_key = operation(lambda: api.keys.revoke_key)
+    authenticate = operation(lambda: api.keys.authenticate)
+
+    sign_in_link = operation(lambda: api.tickets.sign_in_link)
+    issue_ticket = operation(lambda: api.tickets.issue_ticket)
+    ticket_holder = operation(lambda: api.tickets.ticket_holder)
+    spend_ticket = operation(lambda: api.tickets.spend_ticket)
+    cursor_key = operation(lambda: api.tickets.cursor_key)
+
+    @property
+    def ledger_id(self) -> str:
+        return self.parts.log.ledger_id
+
+    @property
+    def location(self) -> str:
+        """The file, or the URL less its password."""
+        return self.parts.database.name
+
+    @property
+    def read_only(self) -> bool:
+        return self.parts.database.sealed is not None
 
     def granted(self, grant: Grant) -> Self:
         """The same ledger, as one caller may use it."""
@@ -51,6 +126,9 @@ class Ledger(Writing, Conversing, Reading, Recalling, Auditing, Reviewing, Erasi
         view.grant = grant
         return view
 
+    def on_close(self, callback: Callable[[], object]) -> None:
+        self.parts.closing.callback(callback)
+
     def close(self) -> None:
         self.parts.closing.close()
 
@@ -59,3 +137,7 @@ class Ledger(Writing, Conversing, Reading, Recalling, Auditing, Reviewing, Erasi
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _say(self, record: dict[str, Any]) -> Result:
+        # The time travels beside the fields, so a retry with the same id is a duplicate and not a conflict.
+        return self.submit([Delivery(record, "python", self.clock())])[0]

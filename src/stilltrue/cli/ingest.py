@@ -62,7 +62,7 @@ def ingest(
     threads: dict[str, None] = {}
     with nullcontext(None) if in_the_way else progress("Ingesting", size) as show_progress:
         for batch in batches:
-            report.add(batch, ledger.parts.ingest.submit(batch))
+            report.add(batch, ledger.submit(batch))
             if format == "chat" and not dry_run:
                 threads |= dict.fromkeys(one.body["thread"] for one in batch if one.body)
             if show_progress and size:
@@ -100,5 +100,5 @@ def _dry_run(db: str | None) -> "Ledger":
     except NotFoundError:
         scratch = context.with_resource(TemporaryDirectory(prefix="stilltrue-"))
         ledger = open_ledger(str(Path(scratch, "ledger.db")), create=True)
-    context.with_resource(ledger.parts.writer.dry_run())
+    context.with_resource(ledger.dry_run())
     return ledger

@@ -13,7 +13,7 @@ import orjson
 from stilltrue.cli.backlog import tell_backlog
 from stilltrue.cli.output import json_line, printable
 from stilltrue.consumers.pipeline.delivery import Delivery
-from stilltrue.domain.memory import Memory, Selection
+from stilltrue.domain.memory import Memory
 from stilltrue.domain.parser import names_in
 from stilltrue.domain.records import DEFAULT_TENANT, STATUSES, Result
 
@@ -130,13 +130,10 @@ class Report:
             self._say(text)
 
     def _memories(self, ledger: "Ledger") -> Iterator[tuple[str, int, str, Memory]]:
-        from stilltrue.projections.queries.memories import Reader
-
         self._stored.seek(0)
         for tenant, rows in groupby(map(orjson.loads, self._stored), key=lambda row: row[0]):
             while page := list(islice(rows, _PAGE)):
-                with ledger.parts.database.reading() as connection:
-                    found = Reader(connection, Selection(tenant), ledger.parts.now()).named([row[1] for row in page])
+                found = ledger.get_many([row[1] for row in page], tenant=tenant)
                 yield from ((name, line, status, found[name]) for _, name, line, status in page if name in found)
 
     def _say(self, text: str) -> None:

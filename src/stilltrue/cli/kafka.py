@@ -124,9 +124,7 @@ def consume(
             watch.observe = observe_batch
         if until_idle and not as_json:
             watch.show = stack.enter_context(progress("Consuming"))
-        consumer = Consumer(
-            ledger.parts.ingest, settings, subscription, group=group, accept_gaps=accept_gap, on_batch=watch
-        )
+        consumer = Consumer(ledger, settings, subscription, group=group, accept_gaps=accept_gap, on_batch=watch)
         for number in (signal.SIGTERM, signal.SIGINT):
             stack.callback(signal.signal, number, signal.signal(number, lambda *_: consumer.stop()))
         if not no_upkeep:

@@ -40,7 +40,7 @@ def mcp(
     port: int | None,
 ) -> None:
     """Serve the memory to a language model, over MCP."""
-    from stilltrue.api.searching import named
+    from stilltrue.api.arguments import named
     from stilltrue.domain.grants import Grant
     from stilltrue.domain.memory import Selection
     from stilltrue.infra.logs import configure_logging

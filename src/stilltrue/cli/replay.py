@@ -64,5 +64,5 @@ def import_(file: str, db: str | None, as_json: bool) -> None:
     ledger = open_ledger(db, create=True)
     with progress("Importing") as advance:
         done = ledger.import_file(sys.stdin.buffer if file == "-" else file, progress=advance)
-    name = ledger.parts.database.name
+    name = ledger.location
     json_line(done) if as_json else say(f"Imported {events(done.events)} into {name}. Root hash {done.root}")

@@ -57,7 +57,7 @@ def serve(
     with ExitStack() as stack:
 
         def ready(url: str) -> None:
-            if not no_upkeep and not ledger.parts.database.sealed:
+            if not no_upkeep and not ledger.read_only:
                 stack.enter_context(ledger.background())
             _announce(url, _first_link(ledger, url, tenant), as_json)
 
@@ -66,14 +66,12 @@ def serve(
 
 def _first_link(ledger: "Ledger", url: str, tenant: str | None) -> str | None:
     """After the first start, only a terminal gets a link, since other output tends to be kept in a log."""
-    from stilltrue.server.tickets import sign_in_link
-
-    if ledger.parts.database.sealed:
+    if ledger.read_only:
         return None
     made = [key for key in ledger.keys(tenant="default" if tenant is None else tenant) if key.console]
     if made and not (sys.stdout.isatty() and made[-1].state == "active"):
         return None
-    return sign_in_link(ledger, ledger.parts.settings.server.url or url, ledger.console_key(tenant=tenant))
+    return ledger.sign_in_link(ledger.settings.server.url or url, ledger.console_key(tenant=tenant))
 
 
 def _announce(url: str, link: str | None, as_json: bool) -> None:
@@ -149,17 +147,17 @@ def revoke(key_id: str, db: str | None, as_json: bool) -> None:
 @options.common
 def link(key_id: str | None, tenant: str | None, port: int | None, db: str | None, as_json: bool) -> None:
     """Print a link that signs one browser in to the console: as the key ID, or else with every right in a tenant."""
-    from stilltrue.server.tickets import sign_in_link, url_of
+    from stilltrue.infra.settings.server import url_of
 
     if key_id is not None and tenant is not None:
         raise StilltrueError("give a key's id or --tenant, not both: a key has its own tenant")
     ledger = open_ledger(db)
     settings, key = (
-        ledger.parts.settings.server,
+        ledger.settings.server,
         ledger.console_key(tenant=tenant) if key_id is None else ledger.key(key_id),
     )
     url = settings.url if settings.url and port is None else url_of(settings.host, port or settings.port)
-    address = sign_in_link(ledger, url, key)
+    address = ledger.sign_in_link(url, key)
     if as_json:
         json_line({"link": address, "id": key.id, "tenant": key.tenant, "agent": key.agent})
     else:

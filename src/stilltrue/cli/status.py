@@ -40,7 +40,7 @@ def status(bootstrap: str | None, tenant: str | None, db: str | None, as_json: b
         return
     details(
         {
-            "ledger": f"{ledger.parts.database.name} (format {standing.format})",
+            "ledger": f"{ledger.location} (format {standing.format})",
             "events": f"{standing.position:,}",
             "last recorded": standing.recorded_at,
             "root hash": standing.root,
@@ -99,14 +99,14 @@ def rejects(after: int, tenant: str | None, db: str | None, as_json: bool) -> No
 
 
 def _with_lag(ledger: "Ledger", standing: "Standing", bootstrap: str | None) -> "Standing":
-    kafka = ledger.parts.settings.kafka
+    kafka = ledger.settings.kafka
     if not standing.partitions or not (bootstrap or "bootstrap" in kafka.model_fields_set):
         return standing
     from stilltrue.consumers.kafka.cluster import lag
     from stilltrue.domain.errors import UnavailableError
 
     try:
-        lags = lag(kafka.at(bootstrap), ledger.parts.ingest.offsets())
+        lags = lag(kafka.at(bootstrap), ledger.offsets())
     except UnavailableError as error:
         say(f"The lag is unknown: {error}", err=True)
         return standing

@@ -29,10 +29,9 @@ def run(
     """Serve until SIGINT or SIGTERM. `ready` is given the URL once it listens; by default a sign-in link is printed."""
     require_extra()
     from stilltrue.server.listening import Listener
-    from stilltrue.server.tickets import sign_in_link
 
     def announce(url: str) -> None:
-        print(f"Serving at {url}\nSign in to the console: {sign_in_link(ledger, url)}", flush=True)
+        print(f"Serving at {url}\nSign in to the console: {ledger.sign_in_link(url)}", flush=True)
 
     Listener(ledger, host, port).serve(ready or announce)
 

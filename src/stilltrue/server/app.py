@@ -1,5 +1,6 @@
 """The application, put together."""
 
+import threading
 import time
 from collections.abc import Iterable
 from importlib.metadata import version
@@ -11,7 +12,6 @@ from stilltrue.api.ledger import Ledger
 from stilltrue.domain.errors import ForbiddenError
 from stilltrue.domain.grants import OPERATOR
 from stilltrue.server import pages, problems
-from stilltrue.server.commits import Commits
 from stilltrue.server.description import describe
 from stilltrue.server.front import Front
 from stilltrue.server.identity import Identities
@@ -36,10 +36,11 @@ def build(ledger: Ledger, names: Iterable[str] = ()) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         telemetry=_NO_TELEMETRY,
     )
-    settings = ledger.parts.settings.server
+    settings = ledger.settings.server
     app.state.ledger = ledger
     app.state.identities = Identities(ledger)
-    app.state.commits = Commits(ledger.parts.ingest)
+    app.state.commits = ledger.group_commit()
+    app.state.long_job = threading.Lock()
     app.state.allowance = Allowance(settings.requests_per_second, settings.concurrent_requests, time.monotonic)
     for routes in (*ROUTERS, pages.routes):
         app.include_router(routes)

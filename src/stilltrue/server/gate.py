@@ -65,7 +65,7 @@ class Gated(APIRoute):
                 if action != ANY_KEY:
                     view.grant.require(action)
                 Selection.of(view.grant, tenant=request.query_params.get("tenant"))
-                return await handle(await self._checked(request, view.parts.settings.server.max_body_bytes))
+                return await handle(await self._checked(request, view.settings.server.max_body_bytes))
 
         return gated
 

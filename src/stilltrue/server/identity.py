@@ -9,9 +9,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from stilltrue.api.ledger import Ledger
+from stilltrue.api.tickets import fresh_secret
 from stilltrue.domain.errors import ForbiddenError
 from stilltrue.domain.keys import Key, digest, id_in
-from stilltrue.server import tickets
 from stilltrue.server.limits import Guesses
 from stilltrue.server.problems import ProblemError
 
@@ -31,9 +31,9 @@ class Identities:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._settings = ledger.parts.settings.server
+        self._settings = ledger.settings.server
         self._guesses = Guesses(self._settings.failures_per_minute, time.monotonic)
-        self._cookie = f"stilltrue_{digest(ledger.parts.log.ledger_id)[:8]}"
+        self._cookie = f"stilltrue_{digest(ledger.ledger_id)[:8]}"
 
     async def of(self, request: Request) -> Key:
         if "authorization" in request.headers:
@@ -41,20 +41,20 @@ class Identities:
             if scheme.lower() == "bearer":
                 return await self.by_key(request, secret.strip())
         if both := self._session(request):
-            return await self._tried(request, "session", both, lambda: tickets.holder(self._ledger, "session", both))
+            return await self._tried(request, "session", both, lambda: self._ledger.ticket_holder("session", both))
         raise _unknown(_NO_KEY)
 
     async def by_key(self, request: Request, secret: str) -> Key:
         return await self._tried(request, id_in(secret) or "", secret, lambda: self._ledger.authenticate(secret))
 
     async def by_link(self, request: Request, token: str) -> Key:
-        return await self._tried(request, "link", token, lambda: tickets.spend(self._ledger, "link", token))
+        return await self._tried(request, "link", token, lambda: self._ledger.spend_ticket("link", token))
 
     def begin(self, request: Request, response: Response, key: Key) -> str:
         """Start a session. Sets its cookie, and returns its token."""
-        cookie, token = tickets.fresh_secret(), tickets.fresh_secret()
+        cookie, token = fresh_secret(), fresh_secret()
         lasts = timedelta(hours=self._settings.session_hours)
-        tickets.issue(self._ledger, "session", f"{cookie}.{token}", key, lasts)
+        self._ledger.issue_ticket("session", f"{cookie}.{token}", key, lasts)
         secure = request.scope["scheme"] == "https" or request.headers.get("origin", "").startswith("https:")
         age = int(lasts.total_seconds())
         response.set_cookie(self._cookie, cookie, age, path="/v1", secure=secure, httponly=True, samesite="strict")
@@ -62,7 +62,7 @@ class Identities:
 
     def end(self, request: Request, response: Response) -> None:
         if secret := self._session(request):
-            tickets.spend(self._ledger, "session", secret)
+            self._ledger.spend_ticket("session", secret)
             response.delete_cookie(self._cookie, path="/v1", httponly=True, samesite="strict")
 
     def _session(self, request: Request) -> str | None:

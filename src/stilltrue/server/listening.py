@@ -12,8 +12,8 @@ import uvicorn
 
 from stilltrue.api.ledger import Ledger
 from stilltrue.domain.errors import StilltrueError
+from stilltrue.infra.settings.server import url_of
 from stilltrue.server.app import build
-from stilltrue.server.tickets import url_of
 
 GRACE_SECONDS = 20
 IDLE_SECONDS = 75
@@ -24,7 +24,7 @@ _log = logging.getLogger("stilltrue.server")
 
 class Listener:
     def __init__(self, ledger: Ledger, host: str | None, port: int | None) -> None:
-        settings = ledger.parts.settings.server
+        settings = ledger.settings.server
         host, port = host or settings.host, settings.port if port is None else port
         config = uvicorn.Config(
             build(ledger, [host]),

@@ -32,7 +32,7 @@ async def check_health() -> Health:
 @routes.get("/readyz")
 def check_readiness(request: Request) -> Health:
     """Whether the database answers too."""
-    request.app.state.ledger.parts.log.head()
+    request.app.state.ledger.last_recorded()
     return Health("ok")
 
 

@@ -3,7 +3,6 @@
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from hashlib import sha256
 from itertools import islice
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -11,10 +10,9 @@ import orjson
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
-from stilltrue.api.bootstrap import Parts
 from stilltrue.api.ledger import Ledger
 from stilltrue.domain.errors import StilltrueError
-from stilltrue.domain.instants import Instant
+from stilltrue.domain.instants import Instant, instant
 from stilltrue.server.asking import Paging
 
 T = TypeVar("T")
@@ -40,7 +38,7 @@ class Pager:
     """
 
     def __init__(self, view: Ledger, listing: str, asked: Paging) -> None:
-        self._view, self._limit, self._cipher = view, asked.limit, view.parts.part(_cipher)
+        self._view, self._limit, self._cipher = view, asked.limit, AESSIV(view.cursor_key())
         grant = view.grant
         self._bound = [orjson.dumps([listing, asked.given("limit"), grant.tenant, grant.scopes, grant.subjects])]
         self._state: dict[str, Any] = {} if asked.cursor is None else self._opened(asked.cursor)
@@ -49,12 +47,12 @@ class Pager:
     def head(self) -> Instant:
         """The recorded time of the first page. Whatever is written from then on is recorded later."""
         if "head" not in self._state:
-            self._state["head"] = max(self._view.parts.log.head().recorded_at, _EARLIEST)
+            self._state["head"] = max(self._view.last_recorded(), _EARLIEST)
         return str(self._state["head"])
 
     @property
     def now(self) -> Instant:
-        return str(self._state.setdefault("now", max(self._view.parts.now(), self.head)))
+        return str(self._state.setdefault("now", max(instant(self._view.clock()), self.head)))
 
     def clocks(self, valid_at: Instant | None, known_at: Instant | None) -> dict[str, Any]:
         """The clocks that were asked for, stopped where they stood for the first page."""
@@ -94,9 +92,3 @@ class Pager:
             raise StilltrueError(
                 "`cursor` is not from this listing: send it whole, with the parameters of the first page"
             ) from None
-
-
-def _cipher(parts: Parts) -> AESSIV:
-    # Two keyed hashes that no subject can have, since no tenant has an empty name. Every server gets the same.
-    material = "".join(parts.log.hasher.thread("", f"cursor {half}") for half in (1, 2))
-    return AESSIV(sha256(material.encode()).digest())

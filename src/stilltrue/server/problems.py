@@ -82,7 +82,7 @@ async def explain(request: Request, error: Exception) -> Response:
     if isinstance(error, TooManyError):
         return problem(429, str(error), error.headers)
     # Where the database lives is the operator's business.
-    detail = str(error).replace(request.app.state.ledger.parts.database.name, "[the server's database]")
+    detail = str(error).replace(request.app.state.ledger.location, "[the server's database]")
     if isinstance(error, UnfinishedError):
         return problem(503, detail, {"Retry-After": "1"}, receipt=error.receipt)
     if isinstance(error, UnavailableError):

@@ -6,7 +6,7 @@ from typing import Any
 
 from langgraph.store.base import MatchCondition
 
-from stilltrue.integrations.langgraph.spelling import Namespace
+from stilltrue.services.items.spelling import Namespace
 
 Test = Callable[[Any], bool]
 

@@ -9,11 +9,10 @@ import numpy as np
 from langgraph.store.base import Embeddings, IndexConfig, ensure_embeddings, get_text_at_path
 from numpy.typing import NDArray
 
-from stilltrue.api.bootstrap import Parts
+from stilltrue.api.items import ItemStore
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.domain.names import fingerprint
-from stilltrue.integrations.langgraph.items import PAGE, Held
-from stilltrue.projections.search import vectors
+from stilltrue.services.items.queries import PAGE, Held
 
 Loop = asyncio.AbstractEventLoop | None
 Scored = tuple[Held, float | None]
@@ -24,13 +23,13 @@ _log = logging.getLogger("stilltrue.langgraph")
 class Ranker:
     """Embeds with the caller's model, else with the ledger's. Only what has passed the screen reaches either."""
 
-    def __init__(self, parts: Parts, index: IndexConfig | None) -> None:
-        self._parts = parts
+    def __init__(self, store: ItemStore, index: IndexConfig | None) -> None:
+        self._store = store
         self._asked_for = index is not None
         self._fields = (index or {}).get("fields") or ["$"]
         embed = (index or {}).get("embed")
         self._embeddings: Embeddings | None = None if embed is None else ensure_embeddings(embed)
-        self._model = parts.models.embedder.name if embed is None else _name_of(embed)
+        self._model = store.embedder.name if embed is None else _name_of(embed)
         self._warned = False
 
     def rank(self, query: str, items: Sequence[Held], loop: Loop) -> list[Scored]:
@@ -55,8 +54,7 @@ class Ranker:
         return sorted(scored, key=lambda pair: np.inf if pair[1] is None else -pair[1])
 
     def _of_items(self, items: Sequence[Held], label: str, width: int, loop: Loop) -> dict[int, bytes]:
-        with self._parts.database.reading() as connection:
-            found = vectors.stored(connection, label, [held.position for held in items])
+        found = self._store.vectors(label, [held.position for held in items])
         lacking = {held.position: self._texts(held) for held in items if held.position not in found}
         if not (texts := list(dict.fromkeys(text for its in lacking.values() for text in its))):
             return found
@@ -65,7 +63,7 @@ class Ranker:
             raise StilltrueError(f"expected {len(texts)} vectors of {width} numbers from `embed`, found {rows.shape}")
         packed = {text: row.astype("<f4").tobytes() for text, row in zip(texts, rows, strict=True)}
         made = {position: b"".join(packed[text] for text in its) for position, its in lacking.items()}
-        vectors.save(self._parts.database, label, made)
+        self._store.keep_vectors(label, made)
         return found | made
 
     def _texts(self, held: Held) -> list[str]:
@@ -74,14 +72,14 @@ class Ranker:
 
     def _of_query(self, query: str, loop: Loop) -> NDArray[np.float32]:
         if self._embeddings is None:
-            return self._parts.models.embedder.embed([query]).reshape(-1)
+            return self._store.embedder.embed([query]).reshape(-1)
         if loop is None:
             return _unit(self._embeddings.embed_query(query))
         return _unit(asyncio.run_coroutine_threadsafe(self._embeddings.aembed_query(query), loop).result())
 
     def _of_texts(self, texts: list[str], loop: Loop) -> NDArray[np.float32]:
         if self._embeddings is None:
-            return self._parts.models.embedder.embed(texts)
+            return self._store.embedder.embed(texts)
         if loop is None:
             return _unit(self._embeddings.embed_documents(texts))
         return _unit(asyncio.run_coroutine_threadsafe(self._embeddings.aembed_documents(texts), loop).result())

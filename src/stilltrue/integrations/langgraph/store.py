@@ -1,9 +1,9 @@
 """LangGraph's operations, carried out on a ledger."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import islice, takewhile
 from typing import Any, Literal
 
@@ -25,14 +25,12 @@ from langgraph.store.base import (
 
 from stilltrue.api.ledger import Ledger
 from stilltrue.domain.errors import StilltrueError
-from stilltrue.domain.instants import Instant, moment_of
-from stilltrue.domain.memory import Selection
-from stilltrue.infra.eventstore.head import read_head
+from stilltrue.domain.instants import moment_of
 from stilltrue.integrations.langgraph.filters import fields_test, meets
-from stilltrue.integrations.langgraph.items import Held, Items, Place
 from stilltrue.integrations.langgraph.ranking import Loop, Ranker, Scored
-from stilltrue.integrations.langgraph.spelling import Namespace
-from stilltrue.integrations.langgraph.writing import RefusedWriteError, Writing, is_due
+from stilltrue.services.items.changes import Put
+from stilltrue.services.items.queries import Held, Place
+from stilltrue.services.items.spelling import Namespace
 
 THREADS = 8
 
@@ -57,11 +55,8 @@ class LedgerStore(BaseStore):
             raise StilltrueError('expected an open ledger, as in LedgerStore(Ledger("memory.db"))')
         self.ledger = ledger
         self.ttl_config = ttl
-        self._parts = ledger.parts
-        self._selection = Selection.of(ledger.grant, tenant=tenant, scope=scope or "")
-        self._agent = agent
-        self._ranker = None if index is False else Ranker(ledger.parts, index)
-        self._generation: int | None = None
+        self._items = ledger.item_store(scope, tenant=tenant, agent=agent)
+        self._ranker = None if index is False else Ranker(self._items, index)
         # Not the loop's own pool: a search waits here for an embedding, which may need a thread of that pool.
         self._threads = ThreadPoolExecutor(THREADS, "stilltrue-store")
 
@@ -80,11 +75,11 @@ class LedgerStore(BaseStore):
             validate_op_namespace(op)
             self.ledger.grant.require("write" if isinstance(op, PutOp) else "read")
         results: list[Result] = []
-        puts: dict[Place, PutOp] = {}
+        puts: dict[Place, Put] = {}
         read: dict[Place, Held] = {}
         for op in ops:
             if isinstance(op, PutOp):
-                puts[tuple(op.namespace), str(op.key)] = op._replace(key=str(op.key))
+                puts[tuple(op.namespace), str(op.key)] = Put(op.namespace, str(op.key), op.value, op.index, op.ttl)
                 results.append(None)
             elif isinstance(op, ListNamespacesOp):
                 results.append(self._namespaces(op))
@@ -92,18 +87,18 @@ class LedgerStore(BaseStore):
                 found, result = self._get(op) if isinstance(op, GetOp) else self._search(op, loop)
                 read |= {held.place: held for held in found if op.refresh_ttl}
                 results.append(result)
-        self._write(puts, [held for place, held in read.items() if place not in puts], source)
+        self._items.write(puts, [held for place, held in read.items() if place not in puts], source)
         return results
 
     def _get(self, op: GetOp) -> tuple[list[Held], Item | None]:
-        with self._items() as items:
+        with self._items.reading() as items:
             found = list(items.at([(op.namespace, str(op.key))]).values())
         return found, Item(**_fields(found[0])) if found else None
 
     def _search(self, op: SearchOp, loop: Loop) -> tuple[list[Held], list[SearchItem]]:
         start, stop = _page(op)
         test, ranker = fields_test(op.filter or {}), self._ranker if op.query else None
-        with self._items() as items, closing(items.under(tuple(op.namespace_prefix))) as found:
+        with self._items.reading() as items, closing(items.under(tuple(op.namespace_prefix))) as found:
             matching = list(islice((held for held in found if test(held.value)), None if ranker else stop))
         scored: list[Scored] = ranker.rank(str(op.query), matching, loop) if ranker else [(h, None) for h in matching]
         page = scored[start:stop]
@@ -113,34 +108,10 @@ class LedgerStore(BaseStore):
         start, stop = _page(op)
         conditions = op.match_conditions or ()
         prefix = next((one.path for one in conditions if one.match_type == "prefix"), ())
-        with self._items() as items:
+        with self._items.reading() as items:
             found = items.namespaces(tuple(takewhile(lambda label: label != "*", prefix)))
         wanted = {name[: op.max_depth] for name in found if all(meets(name, one) for one in conditions)}
         return sorted(wanted)[start:stop]
-
-    def _write(self, puts: dict[Place, PutOp], read: list[Held], source: str) -> None:
-        parts = self._parts
-        may_renew = "write" in self.ledger.grant.allow and not parts.database.sealed
-        due = [held.place for held in read if may_renew and is_due(held, parts.now())]
-        if not puts and not due:
-            return
-        with parts.writer.unit_of_work() as uow, self._items(uow.now) as items:
-            results = Writing(parts, self._selection, items, uow.now, self._agent, source).apply(puts, due)
-        # Raised once the unit of work has closed, so that the refusal is on record.
-        for result in results:
-            if result.status not in ("applied", "flagged"):
-                raise RefusedWriteError(result)
-
-    @contextmanager
-    def _items(self, now: Instant | None = None) -> Iterator[Items]:
-        log = self._parts.log
-        with self._parts.database.reading() as connection:
-            head = read_head(connection)
-            if head.generation != self._generation:
-                # An import brings its own key for the slots' hashes.
-                log.identify(connection)
-                self._generation = head.generation
-            yield Items(connection, self._selection, log.hasher, now or max(self._parts.now(), head.recorded_at))
 
 
 def _fields(held: Held) -> dict[str, Any]:

@@ -2,17 +2,10 @@
 
 from dataclasses import replace
 
-from sqlalchemy import func
-
 from stilltrue.api.ledger import Ledger
 from stilltrue.domain.errors import NotFoundError
 from stilltrue.domain.grants import Grant
-from stilltrue.domain.memory import Memory, Selection
-from stilltrue.domain.names import KEYED
-from stilltrue.projections.queries.memories import Reader
-from stilltrue.projections.queries.selection import holding, memories_of
-from stilltrue.projections.records import records
-from stilltrue.projections.timeline import placements
+from stilltrue.domain.memory import Memory
 
 ACTIONS = frozenset({"read", "write"})
 """All that a language model may do, whatever else its key allows."""
@@ -44,13 +37,3 @@ class Caller:
         except NotFoundError:
             return []
         return list({one.id: one for one in map(self.seen, ids) if one and one.id != memory.id}.values())
-
-    def attributes(self, memory: Memory) -> list[str]:
-        """Those that hold a value for the memory's subject, the last written first."""
-        parts, r = self.ledger.parts, records.c
-        selection = Selection(memory.tenant, memory.scope, memory.subject, grant=self.ledger.grant)
-        with parts.database.reading() as connection:
-            query = memories_of(selection, r.attribute).group_by(r.attribute)
-            query = query.where(holding(Reader(connection, selection, parts.now()).valid_at), r.attribute.is_not(None))
-            query = query.where(~placements.c.slot.startswith(KEYED)).order_by(func.max(r.position).desc())
-            return list(connection.scalars(query))

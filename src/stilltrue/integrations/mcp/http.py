@@ -32,7 +32,7 @@ class Gate:
         self._app = app
         self._ledger = ledger
         self._addressing = TransportSecurityMiddleware(security)
-        limits = ledger.parts.settings.server
+        limits = ledger.settings.server
         self._allowance = Allowance(limits.requests_per_second, limits.concurrent_requests, time.monotonic)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -68,7 +68,7 @@ class Gate:
 
 
 def build_app(ledger: Ledger) -> Starlette:
-    settings = ledger.parts.settings.server
+    settings = ledger.settings.server
     hosts = [form for name in (*_LOOPBACK, *settings.allowed_hosts) for form in (name, f"{name}:*")]
     origins = [f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts]
     security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)

@@ -97,7 +97,7 @@ def _written(caller: Caller, result: Result, old: Memory | None) -> tuple[Writte
     if memory is None:
         return written, None
     written.memory = Served.of(memory)
-    attributes = caller.attributes(memory)
+    attributes = caller.ledger.attributes(memory.scope, memory.subject, tenant=memory.tenant)
     written.attributes = attributes[:MAX_ATTRIBUTES]
     written.more_attributes = len(attributes[MAX_ATTRIBUTES:]) or None
     if result.review and (rivals := caller.rivals(memory, result.review)):

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Annotated, Any
 
-from fastapi import Query
+from fastapi import Query, Request
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
-from stilltrue.api.bootstrap import Parts
-from stilltrue.api.ledger import Ledger
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.events import Event
 from stilltrue.domain.keys import Key
@@ -119,9 +117,9 @@ def get_quality(view: View, days: Annotated[int, Query(ge=1, le=36_500)] = 30) -
 
 
 @routes.post("/audits", **needs("audit"))
-def run_recall_test(view: View, body: RecallTest) -> Audit:
+def run_recall_test(view: View, request: Request, body: RecallTest) -> Audit:
     """Ask recall each question, and see whether the expected answer comes first."""
-    with _alone(view):
+    with _alone(request):
         return view.audit(**body.given())
 
 
@@ -144,10 +142,10 @@ def prove_consistency(view: View, body: Growth) -> dict[str, Any]:
 
 
 @routes.post("/verify", **needs("audit"))
-def verify(view: View, body: Verification | None = None) -> Report:
+def verify(view: View, request: Request, body: Verification | None = None) -> Report:
     """Check the log, its content and the projections. Changes nothing. A failed check is a 200 with `ok` false."""
     checkpoints = [_parsed(note) for note in body.checkpoints] if body else []
-    with _alone(view):
+    with _alone(request):
         return view.verify(checkpoints)
 
 
@@ -159,14 +157,10 @@ def _parsed(note: str) -> Checkpoint:
         raise StilltrueError("that is not a checkpoint: send its `note` unchanged") from None
 
 
-def _long_job(parts: Parts) -> threading.Lock:
-    return threading.Lock()
-
-
 @contextmanager
-def _alone(view: Ledger) -> Iterator[None]:
+def _alone(request: Request) -> Iterator[None]:
     """These run for long, so that several at once would starve the agents."""
-    lock = view.parts.part(_long_job)
+    lock: threading.Lock = request.app.state.long_job
     if not lock.acquire(blocking=False):
         raise TooManyError("a verification or a recall test is running already: try again when it is done", 5)
     try:

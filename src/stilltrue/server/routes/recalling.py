@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import Query
 from pydantic import Field
 
-from stilltrue.api.recalling import MAX_LIMIT, MAX_QUESTION
+from stilltrue.api.recall import MAX_LIMIT, MAX_QUESTION
 from stilltrue.domain.briefing import MAX_BUDGET, MIN_BUDGET, Briefing
 from stilltrue.domain.memory import Memory
 from stilltrue.server.asking import Asking, Clocks, InQuery, Scope

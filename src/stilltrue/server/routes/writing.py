@@ -11,16 +11,16 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.requests import Request
 
-from stilltrue.api.conversing import MAX_MESSAGES, Learnt
+from stilltrue.api.conversation import MAX_MESSAGES, Learnt
 from stilltrue.api.ledger import Ledger
 from stilltrue.consumers.formats.cursor import cursor_over
 from stilltrue.consumers.formats.json_file import read_json
 from stilltrue.consumers.formats.json_record import delivery_from_json
 from stilltrue.consumers.pipeline.delivery import Delivery
+from stilltrue.consumers.pipeline.group_commit import GroupCommit
 from stilltrue.domain.records import Result
 from stilltrue.infra.metrics import observe_batch
 from stilltrue.server.asking import Asking, Time
-from stilltrue.server.commits import Commits
 from stilltrue.server.gate import View, needs, router
 from stilltrue.server.problems import ProblemError
 
@@ -61,7 +61,7 @@ async def write_record(view: View, request: Request) -> Result:
 @routes.post("/records/batch", **needs("write", requestBody=_body({"type": "array", "items": _RECORD}, [_EXAMPLE])))
 async def write_records(view: View, request: Request) -> Results:
     """Store a JSON array of records, or JSON Lines, in one transaction. A bad record is rejected alone, in a 200."""
-    deliveries = await run_in_threadpool(_many, await request.body(), view.parts.settings.server.max_batch)
+    deliveries = await run_in_threadpool(_many, await request.body(), view.settings.server.max_batch)
     return Results(await _stored(request, view, deliveries))
 
 
@@ -108,7 +108,7 @@ def _many(body: bytes, most: int) -> list[Delivery]:
 
 async def _stored(request: Request, view: Ledger, deliveries: list[Delivery]) -> list[Result]:
     granted = [replace(one, origin=view.grant.agent, grant=view.grant) for one in deliveries]
-    commits: Commits = request.app.state.commits
+    commits: GroupCommit = request.app.state.commits
     results = await commits.submit(granted)
     observe_batch(results)
     return results

@@ -40,7 +40,7 @@ class Settlement:
     """Of the erasure, when the verdict was to discard."""
 
 
-def settle(ingest: Ingest, selection: Selection, item_id: str, choice: Choice) -> Settlement:
+def close_item(ingest: Ingest, selection: Selection, item_id: str, choice: Choice) -> Settlement:
     tenant, receipt = selection.tenant, None
     with ingest.writer.unit_of_work() as uow:
         item = Queue(uow.connection, selection, uow.now).item(item_id)

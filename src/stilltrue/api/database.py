@@ -1,5 +1,6 @@
 """From what a user names as the database to one that is ready for use."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -82,16 +83,14 @@ def _outdated(database: Database) -> list[Projection]:
 
 
 def _rebuild(database: Database, projections: list[Projection]) -> None:
-    import logging
-
-    from stilltrue.replay.rebuild.rebuild import rebuild
+    from stilltrue.replay.rebuild.rebuild import rebuild_tables
 
     names = ", ".join(projection.name for projection in projections)
     if database.sealed:
         raise StilltrueError(f"{database.sealed}, and its projections ({names}) need a rebuild: open a writable copy")
     logging.getLogger("stilltrue.projections").warning("rebuilding what is missing or outdated from the log: %s", names)
     try:
-        rebuild(database, projections, resume=True)
+        rebuild_tables(database, projections, resume=True)
     except UnavailableError:
         # Another process that opened the ledger at the same time may have switched the tables under this one.
         if _outdated(database):

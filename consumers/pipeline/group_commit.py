@@ -5,8 +5,6 @@ from collections import deque
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from starlette.concurrency import run_in_threadpool
-
 from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.consumers.pipeline.ingest import BATCH, Ingest
 from stilltrue.consumers.pipeline.validation import Admitted, Refused
@@ -16,7 +14,7 @@ from stilltrue.domain.records import Result
 _Waiting: TypeAlias = tuple[list[Admitted | Refused], "asyncio.Future[list[Result] | None]"]
 
 
-class Commits:
+class GroupCommit:
     """A writer that waits here holds no thread, so reads go on however many there are."""
 
     def __init__(self, ingest: Ingest) -> None:
@@ -26,13 +24,13 @@ class Commits:
 
     async def submit(self, deliveries: Sequence[Delivery]) -> list[Result]:
         """Returns once the deliveries are durable."""
-        batch = await run_in_threadpool(self._ingest.prepare, deliveries)
+        batch = await asyncio.to_thread(self._ingest.prepare, deliveries)
         done = asyncio.get_running_loop().create_future()
         self._waiting.append((batch, done))
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         results: list[Result] | None = await asyncio.shield(done)
-        return await run_in_threadpool(self._ingest.submit, deliveries) if results is None else results
+        return await asyncio.to_thread(self._ingest.submit, deliveries) if results is None else results
 
     async def _drain(self) -> None:
         while self._waiting:
@@ -44,7 +42,7 @@ class Commits:
 
     async def _store(self, group: list[_Waiting]) -> None:
         try:
-            results = iter(await run_in_threadpool(self._ingest.store, [one for batch, _ in group for one in batch]))
+            results = iter(await asyncio.to_thread(self._ingest.store, [one for batch, _ in group for one in batch]))
         except Exception as error:
             # The fault may be one request's, so each is sent off to try alone. But where the database was lost,
             # the commit may have gone through, and only the client knows whether a repeat is safe.

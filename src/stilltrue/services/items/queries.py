@@ -13,10 +13,10 @@ from stilltrue.domain.instants import Instant
 from stilltrue.domain.memory import Selection
 from stilltrue.domain.names import KEYED, KeyedHasher
 from stilltrue.infra.db.dialects import among
-from stilltrue.integrations.langgraph.spelling import STEM, Namespace, joined, subject_of, value_of
 from stilltrue.projections.queries.selection import believed, claims_of, filtered, holding, memories_of
 from stilltrue.projections.records import records
 from stilltrue.projections.timeline import placements
+from stilltrue.services.items.spelling import STEM, Namespace, joined, subject_of, value_of
 
 NOTE = "langgraph"
 """The key in a record's metadata under which it says what its subject, attribute and fact cannot."""
@@ -134,7 +134,7 @@ class Items:
         return {row.memory: (row, row.more + 1) for row in self._connection.execute(lasts)}
 
     def _note(self, details: str | None, slot: str) -> dict[str, Any] | None:
-        """Whoever supersedes an item through another adapter leaves no note, so an earlier one says whose slot it is."""
+        """Whoever supersedes an item through another adapter leaves no note, so an earlier one names its key."""
         if note := self._own_note(details, slot):
             return note
         earlier = memories_of(self._selection, _r.details, _p.valid_from).where(_p.slot == slot)

@@ -5,18 +5,18 @@ They are kept as digests among the chores, so that every process sees them, and 
 
 import secrets
 from datetime import timedelta
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from hashlib import sha256
+from typing import Literal, TypeAlias
 
 from sqlalchemy import ColumnElement, and_, select
 
+from stilltrue.api import keys
+from stilltrue.api.access import Access
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.instants import shifted
 from stilltrue.domain.keys import SECRET_BYTES, Key, digest
 from stilltrue.infra.db.schema import chores
 from stilltrue.projections.keys import find_key
-
-if TYPE_CHECKING:
-    from stilltrue.api.ledger import Ledger
 
 Kind: TypeAlias = Literal["link", "session"]
 
@@ -28,46 +28,49 @@ def fresh_secret() -> str:
     return secrets.token_hex(SECRET_BYTES)
 
 
-def url_of(host: str, port: int) -> str:
-    """Where a browser on this machine finds a server that listens there."""
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def sign_in_link(ledger: "Ledger", url: str, key: Key | None = None) -> str:
+def sign_in_link(access: Access, url: str, key: Key | None = None) -> str:
     """A link that signs one browser in as `key`, by default the console key of the default tenant."""
-    key = ledger.key(key.id) if key else ledger.console_key()
+    key = keys.key(access, key.id) if key else keys.console_key(access)
     if key.state != "active":
         raise StilltrueError(f"this key is {key.state}, so no one can sign in with it")
     token = fresh_secret()
-    issue(ledger, "link", token, key, timedelta(minutes=ledger.parts.settings.server.link_minutes))
+    issue_ticket(access, "link", token, key, timedelta(minutes=access.parts.settings.server.link_minutes))
     # A fragment is never sent, so the token reaches no server's or proxy's log.
     return f"{url.rstrip('/')}/#signin={token}"
 
 
-def issue(ledger: "Ledger", kind: Kind, secret: str, key: Key, lasts: timedelta) -> None:
-    now = ledger.parts.now()
-    with ledger.parts.database.writing() as connection:
+def issue_ticket(access: Access, kind: Kind, secret: str, key: Key, lasts: timedelta) -> None:
+    """Let a secret stand for a key, for a while."""
+    access.as_operator("issue a ticket")
+    now = access.parts.now()
+    with access.parts.database.writing() as connection:
         connection.execute(chores.delete().where(_c.name.startswith(_PREFIX), _c.held_until <= now))
         lease = {"name": _name(kind, secret), "holder": key.id, "held_until": shifted(now, lasts)}
         connection.execute(chores.insert().values(lease))
 
 
-def holder(ledger: "Ledger", kind: Kind, secret: str) -> Key | None:
+def ticket_holder(access: Access, kind: Kind, secret: str) -> Key | None:
     """The key behind a ticket, if both are still good."""
-    now = ledger.parts.now()
-    with ledger.parts.database.reading() as connection:
+    access.as_operator("look up a ticket")
+    now = access.parts.now()
+    with access.parts.database.reading() as connection:
         key_id = connection.scalar(select(_c.holder).where(_valid(kind, secret, now)))
         key = find_key(connection, key_id, now) if key_id else None
     return key if key and key.state == "active" else None
 
 
-def spend(ledger: "Ledger", kind: Kind, secret: str) -> Key | None:
+def spend_ticket(access: Access, kind: Kind, secret: str) -> Key | None:
     """End a ticket. Of all who try at once, only one is given its key."""
-    if (key := holder(ledger, kind, secret)) is None:
+    if (key := ticket_holder(access, kind, secret)) is None:
         return None
-    with ledger.parts.database.writing() as connection:
+    with access.parts.database.writing() as connection:
         return key if connection.execute(chores.delete().where(_c.name == _name(kind, secret))).rowcount else None
+
+
+def cursor_key(access: Access) -> bytes:
+    """The key under which every server of this ledger seals its cursors."""
+    # Two keyed hashes that no thread can have, since no tenant has an empty name.
+    return sha256("".join(access.parts.log.hasher.thread("", f"cursor {half}") for half in (1, 2)).encode()).digest()
 
 
 def _name(kind: Kind, secret: str) -> str:

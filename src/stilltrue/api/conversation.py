@@ -4,9 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
-from stilltrue.api.bootstrap import Facet
-from stilltrue.api.reading import When
+from stilltrue.api.access import Access
+from stilltrue.api.arguments import When
+from stilltrue.consumers.formats.chat import turn
+from stilltrue.consumers.formats.defaults import Defaults
+from stilltrue.consumers.formats.json_file import Item
 from stilltrue.consumers.pipeline.delivery import Delivery
+from stilltrue.consumers.pipeline.validation import fresh_id
 from stilltrue.domain.errors import BadRecordError, ForbiddenError, StilltrueError, UnavailableError
 from stilltrue.domain.memory import Memory, Selection
 from stilltrue.domain.names import exact
@@ -31,55 +35,48 @@ class Learnt:
     """The item, if a person has to look."""
 
 
-class Conversing(Facet):
-    def add(
-        self,
-        messages: str | Sequence[Mapping[str, Any]],
-        *,
-        speaker: str | None = None,
-        about: Mapping[str, str] | None = None,
-        thread: str | None = None,
-        time: When | None = None,
-        agent: str | None = None,
-        tenant: str | None = None,
-    ) -> list[Learnt]:
-        """Store chat messages, distil them at once, and return what changed. A string is one message by the `speaker`.
+def add(
+    access: Access,
+    messages: str | Sequence[Mapping[str, Any]],
+    *,
+    speaker: str | None = None,
+    about: Mapping[str, str] | None = None,
+    thread: str | None = None,
+    time: When | None = None,
+    agent: str | None = None,
+    tenant: str | None = None,
+) -> list[Learnt]:
+    """Store chat messages, distil them at once, and return what changed. A string is one message by the `speaker`.
 
-        With a `thread` the conversation goes on, so send only its new messages. Without, it ends here.
-        """
-        from stilltrue.consumers.pipeline.validation import fresh_id
-
-        self.grant.require("write")
-        selection, name = Selection.of(self.grant, tenant=tenant), exact(thread or fresh_id())
-        shared = {"tenant": selection.tenant, "thread": name, "agent": agent}
-        turns = _turns(messages, {"speaker": speaker, "about": about, "time": time}, shared)
-        if not turns:
-            return []
-        turns += [] if thread else [Delivery({"type": "thread_closed", **shared})]
-        origin = self.grant.agent or "python"
-        stored = self.parts.ingest.submit([replace(one, origin=origin, grant=self.grant) for one in turns])
-        written: list[tuple[Mapping[str, Any], Result]] = []
-        report = self.parts.consolidator.run([(selection.tenant, name)], written)
-        if reason := next((result.reason for result in stored if result.status == "rejected"), None):
-            raise (ForbiddenError if reason.startswith("this key ") else BadRecordError)(
-                f"a message was rejected: {reason}"
-            )
-        if report.problems:
-            raise UnavailableError(
-                f"the messages are stored, and a later consolidation will read them: {report.problems[0]}"
-            )
-        with self.parts.database.reading() as connection:
-            reader = Reader(connection, selection, self.parts.now())
-            learnt = [_learnt(reader, record, result) for record, result in written]
-        return learnt if "read" in self.grant.allow else [replace(one, before=None, after=None) for one in learnt]
+    With a `thread` the conversation goes on, so send only its new messages. Without, it ends here.
+    """
+    access.grant.require("write")
+    selection, name = Selection.of(access.grant, tenant=tenant), exact(thread or fresh_id())
+    shared = {"tenant": selection.tenant, "thread": name, "agent": agent}
+    turns = _turns(messages, {"speaker": speaker, "about": about, "time": time}, shared)
+    if not turns:
+        return []
+    turns += [] if thread else [Delivery({"type": "thread_closed", **shared})]
+    origin = access.grant.agent or "python"
+    stored = access.parts.ingest.submit([replace(one, origin=origin, grant=access.grant) for one in turns])
+    written: list[tuple[Mapping[str, Any], Result]] = []
+    report = access.parts.consolidator.run([(selection.tenant, name)], written)
+    if reason := next((result.reason for result in stored if result.status == "rejected"), None):
+        raise (ForbiddenError if reason.startswith("this key ") else BadRecordError)(
+            f"a message was rejected: {reason}"
+        )
+    if report.problems:
+        raise UnavailableError(
+            f"the messages are stored, and a later consolidation will read them: {report.problems[0]}"
+        )
+    with access.parts.database.reading() as connection:
+        reader = Reader(connection, selection, access.parts.now())
+        learnt = [_learnt(reader, record, result) for record, result in written]
+    return learnt if "read" in access.grant.allow else [replace(one, before=None, after=None) for one in learnt]
 
 
 def _turns(messages: object, outer: dict[str, Any], shared: dict[str, Any]) -> list[Delivery]:
     """Instructions and tool traffic are left out, as they are from a chat file."""
-    from stilltrue.consumers.formats.chat import turn
-    from stilltrue.consumers.formats.defaults import Defaults
-    from stilltrue.consumers.formats.json_file import Item
-
     listed = [{"role": "user", "content": messages}] if isinstance(messages, str) else messages
     if not isinstance(listed, list | tuple) or len(listed) > MAX_MESSAGES:
         raise StilltrueError(

@@ -1,0 +1,43 @@
+"""The log, and how the ledger stands."""
+
+from collections.abc import Iterator
+
+from stilltrue.api.access import Access
+from stilltrue.domain.events import Event
+from stilltrue.domain.events.changes import Quarantined
+from stilltrue.domain.instants import Instant
+from stilltrue.projections.queries.status import Reject, Standing, refusals, standing
+
+
+def events(access: Access, after: int = 0, *, tenant: str | None = None, follow: bool = False) -> Iterator[Event]:
+    """The log after a position. With `follow`, it waits for more. Quarantined content is left out."""
+    tenant = access.whole_tenant(tenant)
+    log = access.parts.log
+    if follow:
+        events: Iterator[Event] = map(log.mapper.to_domain_event, log.recorder.subscribe(after))
+    else:
+        events = log.stream(tenant, after) if tenant else (event for page in log.pages(after) for event in page)
+    return (
+        event.model_copy(update={"content": None}) if isinstance(event, Quarantined) else event
+        for event in events
+        if tenant in (None, event.tenant)
+    )
+
+
+def status(access: Access, *, tenant: str | None = None) -> Standing:
+    """The head of the log, counts, and Kafka offsets."""
+    tenant = access.whole_tenant(tenant)
+    with access.parts.database.reading() as connection:
+        return standing(connection, tenant)
+
+
+def rejects(access: Access, after: int = 0, *, tenant: str | None = None) -> Iterator[Reject]:
+    """What was refused, where it came from, and why."""
+    tenant = access.whole_tenant(tenant)
+    with access.parts.database.reading() as connection:
+        yield from refusals(connection, tenant, after)
+
+
+def last_recorded(access: Access) -> Instant:
+    """The recorded time of the last event. Whatever is written from now on is recorded later."""
+    return access.parts.log.head().recorded_at

@@ -1,0 +1,96 @@
+"""Reading memories, their lineage and their subjects."""
+
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import Literal, TypedDict, Unpack
+
+from stilltrue.api.access import Access
+from stilltrue.api.arguments import When, page
+from stilltrue.domain.errors import StilltrueError
+from stilltrue.domain.memory import Memory, Selection
+from stilltrue.domain.names import exact
+from stilltrue.projections.queries.differences import Difference, differences
+from stilltrue.projections.queries.lineage import Lineage, lineage
+from stilltrue.projections.queries.memories import Reader
+from stilltrue.projections.queries.subjects import Subject, attributes_of, subjects_like
+
+
+class Filters(TypedDict, total=False):
+    tenant: str | None
+    scope: str | None
+    subject: str | None
+    attribute: str | None
+
+
+class Clocks(Filters, total=False):
+    valid_at: When | None
+    known_at: When | None
+
+
+def show(access: Access, *, offset: int = 0, limit: int | None = None, **asked: Unpack[Clocks]) -> list[Memory]:
+    """What holds at `valid_at`, as known at `known_at`. The first defaults to the second, and that to now."""
+    return list(scan(access, offset=offset, limit=limit, **asked))
+
+
+def history(access: Access, *, offset: int = 0, limit: int | None = None, **asked: Unpack[Clocks]) -> list[Memory]:
+    """Every memory known at `known_at`, whatever its state, in the order of valid time."""
+    return list(scan(access, history=True, offset=offset, limit=limit, **asked))
+
+
+def scan(
+    access: Access, *, history: bool = False, offset: int = 0, limit: int | None = None, **asked: Unpack[Clocks]
+) -> Iterator[Memory]:
+    """`show` or `history`, streamed from one snapshot."""
+    with access.reader(**asked) as reader:
+        yield from reader.history(offset, limit) if history else reader.holding(offset, limit)
+
+
+def get(access: Access, id: str, *, tenant: str | None = None, known_at: When | None = None) -> Memory | None:
+    """The memory that an id names, whatever its state."""
+    with access.reader(tenant=tenant, known_at=known_at) as reader:
+        return next(iter(reader.named([Selection.id(id)]).values()), None)
+
+
+def why(access: Access, id: str, *, tenant: str | None = None, known_at: When | None = None) -> Lineage:
+    """A memory with the records that made it, and the memories around it."""
+    with access.reader(tenant=tenant, known_at=known_at) as reader:
+        return lineage(reader, Selection.id(id))
+
+
+def diff(
+    access: Access,
+    since: When,
+    until: When | None = None,
+    *,
+    clock: Literal["valid", "known"] = "valid",
+    **asked: Unpack[Filters],
+) -> Iterator[Difference]:
+    """What changed between two times: in the world, or with `clock="known"`, in what the ledger served."""
+    if clock not in ("valid", "known"):
+        raise StilltrueError("`clock` must be valid or known")
+    with access.reader("read", **asked, **{f"{clock}_at": since}) as earlier:
+        selection = Selection.of(access.grant, **asked, **{f"{clock}_at": until})
+        later = Reader(earlier.connection, selection, access.parts.now())
+        if later.valid_at < earlier.valid_at:
+            raise StilltrueError("the second time of a diff, by default now, must not come before the first")
+        yield from differences(earlier, later)
+
+
+def get_many(access: Access, ids: Collection[str], *, tenant: str | None = None) -> dict[str, Memory]:
+    """For each id that names a memory, that memory."""
+    with access.reader(tenant=tenant) as reader:
+        return reader.named(list(map(Selection.id, ids)))
+
+
+def subjects(
+    access: Access, search: str = "", *, offset: int = 0, limit: int | None = None, **asked: Unpack[Clocks]
+) -> list[Subject]:
+    """The subjects whose name holds `search`, each with its counts of memories."""
+    with access.reader(**asked) as reader:
+        return list(islice(subjects_like(reader, exact(search)), *page(offset, limit)))
+
+
+def attributes(access: Access, scope: str, subject: str, *, tenant: str | None = None) -> list[str]:
+    """Those that hold a value for a subject, the last written first."""
+    with access.reader(tenant=tenant, scope=scope, subject=subject) as reader:
+        return attributes_of(reader)
