@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.names import fingerprint
+from stilltrue.domain.reasons import Reason
 from stilltrue.domain.records import Record
 
 Fields: TypeAlias = dict[str, Any]
@@ -30,7 +31,7 @@ class Header(NamedTuple):
     ends: str | None = None
     """The keyed hash of the thread whose tasks this record ends."""
     waiting: bool = False
-    held: str | None = None
+    held: Reason | None = None
     """Why it is in quarantine."""
     released: bool = False
     producer: str | None = None
@@ -65,6 +66,15 @@ class Cut(NamedTuple):
     successor: str = ""
     said: Instant = ""
     """When an expiry was said. It also ends the restatements said before then, whenever they start."""
+
+
+class Group(NamedTuple):
+    """A claim's place in its slot's order. Nothing puts the claims of one group in order."""
+
+    start: Instant
+    outlives_start: bool = False
+    time: Instant = ""
+    arrival: int = 0
 
 
 class Flag(NamedTuple):
@@ -161,6 +171,9 @@ def own_fields(content: Content) -> Fields:
     return {**record, **content["amended"]} if "amended" in content else cast("Fields", record)
 
 
+_UNLINED = Group("")
+
+
 @dataclass(slots=True, eq=False)
 class Entry:
     """A stored record while a decision is being made."""
@@ -175,8 +188,8 @@ class Entry:
     lined: bool = False
     gist: str = ""
     lane: int | None = None
-    group: tuple[Any, ...] = ()
-    key: tuple[Any, ...] = ()
+    group: Group = _UNLINED
+    key: tuple[Group, str] = (_UNLINED, "")
 
     def __post_init__(self) -> None:
         self.id = self.header.id

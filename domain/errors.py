@@ -8,6 +8,14 @@ class StilltrueError(Exception):
 class BadRecordError(StilltrueError):
     """One record that cannot be accepted. The records around it are not affected."""
 
+    code = "invalid"
+
+
+class SecretError(BadRecordError):
+    """A record holds a credential or an identifying number."""
+
+    code = "secret"
+
 
 class NotFoundError(StilltrueError):
     """The ledger, memory, review item or key does not exist, or the caller may not know that it does."""
@@ -15,6 +23,8 @@ class NotFoundError(StilltrueError):
 
 class ForbiddenError(StilltrueError):
     """The caller's grant does not allow this."""
+
+    code = "forbidden"
 
 
 class UnavailableError(StilltrueError):

@@ -1,24 +1,25 @@
 """Why a record waits for a person before it takes effect."""
 
 from stilltrue.domain.claims import Fields
-from stilltrue.domain.screen import Screen
+from stilltrue.domain.reasons import Reason
+from stilltrue.domain.screen import Finding, Screen
 
-NO_BOUNDARY = "an exception needs a boundary"
-PRECEDENT = "an exception may not be promoted to a rule"
-SECRET_ONCE_PLACED = "with what it inherits from its target, it holds a secret"
-ONE_OFF = "it reads like a one-off, and has no boundary"
-UNASKED_POLICY = "it would be in every briefing, and the `about` of the turn that said it does not name scope `org`"
-UNGROUNDED = "a language model wrote it, and the turns that it cites do not bear it out"
-NOBODYS = "the turn that said it has no `speaker` and no `about`, so it is not known whose memory this is"
+NO_BOUNDARY = Reason("no_boundary")
+PRECEDENT = Reason("precedent")
+SECRET_ONCE_PLACED = Reason("secret_inherited")
+ONE_OFF = Reason("one_off")
+UNASKED_POLICY = Reason("unasked_policy")
+UNGROUNDED = Reason("ungrounded")
+NOBODYS = Reason("nobodys")
 
 
-def screened_out(screen: Screen, fields: Fields) -> str | None:
+def screened_out(screen: Screen, fields: Fields) -> Reason | None:
     finding = screen.doubt(fields)
-    if finding is None:
-        return None
-    if finding.verdict == "personal":
-        return f"`{finding.field}` holds personal or confidential matter: {finding.label}"
-    return ONE_OFF
+    return reason_for(finding) if finding else None
+
+
+def reason_for(finding: Finding) -> Reason:
+    return Reason("personal", finding.field, finding.label) if finding.verdict == "personal" else ONE_OFF
 
 
 def read_together(given: Fields, base: Fields) -> Fields | None:

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from stilltrue.domain.instants import Instant, parse_instant
 from stilltrue.domain.names import exact, folded
+from stilltrue.domain.reasons import Reason
 
 RecordType: TypeAlias = Literal[
     "asserted",
@@ -114,3 +115,10 @@ class Result:
     """The review item, when the record was flagged or quarantined."""
     memory: str | None = None
     """The memory that the record is now a part of: its own id, or that of the memory it restates."""
+    code: str | None = None
+    """The `reason`, for programs."""
+
+    def because(self, reason: Reason | None) -> "Result":
+        if reason:
+            self.code, self.reason = reason.code, str(reason)
+        return self

@@ -10,7 +10,7 @@ from stilltrue.domain.claims import names_referred_to
 from stilltrue.domain.events import Event
 from stilltrue.domain.events.changes import Change, Rejected
 from stilltrue.domain.events.removal import Erased, Removal
-from stilltrue.infra.db.dialects import INSTANT, NAME, POSITION, among, only
+from stilltrue.infra.db.dialects import INSTANT, NAME, POSITION, WITHOUT_ROWID, among, only
 from stilltrue.infra.db.rows import execute_many, insert_rows
 from stilltrue.infra.db.statistics import TENANT
 from stilltrue.projections.base import Projection, Tables
@@ -54,7 +54,7 @@ mentions = Table(
     Column("name", NAME, primary_key=True),
     Column("position", POSITION, primary_key=True, autoincrement=False),
     Column("id", NAME),
-    sqlite_with_rowid=False,
+    **WITHOUT_ROWID,
 )
 
 bars = Table(

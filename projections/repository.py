@@ -88,6 +88,9 @@ class SqlRepository:
         """A tenant that has none of one is spared its look-ups."""
         return Has(*self._rows(_ANY)[0])
 
+    def has_bars(self) -> bool:
+        return self.has.bars
+
     def in_free_text(self, subjects: Collection[str]) -> list[tuple[str, str]]:
         """The scope and name of each of these subjects that has an open-ended memory with no attribute."""
         return self._rows(_FREE_TEXT, subjects=subjects)

@@ -1,6 +1,7 @@
 """Where every record has stood, on both clocks. It holds ids and dates, and no content."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import orjson
@@ -10,7 +11,7 @@ from stilltrue.domain.claims import Cut, Flag, Placement
 from stilltrue.domain.events import Event
 from stilltrue.domain.events.changes import Change, Placed
 from stilltrue.domain.instants import FOREVER, Instant
-from stilltrue.infra.db.dialects import INSTANT, NAME, POSITION, among, only
+from stilltrue.infra.db.dialects import INSTANT, NAME, POSITION, WITHOUT_ROWID, among, is_remote, only
 from stilltrue.infra.db.rows import execute_many, insert_rows
 from stilltrue.infra.db.statistics import TENANT
 from stilltrue.projections.base import Projection, Tables
@@ -41,10 +42,12 @@ placements = Table(
     Index("placements_by_slot", "slot", "reach", **only("recorded_until IS NULL AND slot IS NOT NULL")),
     Index("placements_by_memory", "tenant", "memory", **only("memory != id")),
     Index("placements_by_successor", "tenant", "successor", **only("successor IS NOT NULL")),
-    sqlite_with_rowid=False,
+    **WITHOUT_ROWID,
 )
 
-PLACEMENT_COLUMNS = ("position", *Placement._fields[1:11], "struck_by", "notes")
+_PLAIN = ("id", "memory", "slot", "kind", "valid_from", "valid_until", "ending", "successor", "restated")
+_plain = attrgetter(*_PLAIN)
+PLACEMENT_COLUMNS = ("position", *_PLAIN, "reach", "struck_by", "notes")
 
 
 class Timeline(Projection):
@@ -80,7 +83,7 @@ class Timeline(Projection):
 
 def _close(connection: Connection, table: Table, closed: list[tuple[Instant, int]]) -> None:
     # A batch closes all its rows at one time, and a server takes that faster as one statement.
-    if len(closed) > 10 and connection.dialect.name != "sqlite" and closed[0][0] == closed[-1][0]:
+    if len(closed) > 10 and is_remote(connection) and closed[0][0] == closed[-1][0]:
         rows = among(table.c.position, [position for _, position in closed])
         connection.execute(
             table.update().where(rows, table.c.recorded_until.is_(None)), {"recorded_until": closed[0][0]}
@@ -95,13 +98,14 @@ def _row(event: Event, p: Placement) -> list[Any]:
     notes = None
     if p.cut or p.rank or p.flags or p.struck:
         notes = orjson.dumps([p.cut, p.struck, p.rank, p.flags], default=list).decode()
-    return [p.position, event.position, event.tenant, *p[1:10], reach, p.struck_by, notes, event.recorded_at, None]
+    return [p.position, event.position, event.tenant, *_plain(p), reach, p.struck_by, notes, event.recorded_at, None]
 
 
 def placement_from(row: Sequence[Any]) -> Placement:
     """The placement that a row of `PLACEMENT_COLUMNS` stores."""
-    *plain, reach, struck_by, notes = row
-    beyond = None if reach == (plain[6] or FOREVER) else reach
+    *first, valid_until, ending, successor, restated, reach, struck_by, notes = row
+    plain = (*first, valid_until, ending, successor, restated)
+    beyond = None if reach == (valid_until or FOREVER) else reach
     if notes is None:
         return Placement._make((*plain, beyond, None, struck_by, (), None, ()))
     cut, struck, rank, flags = orjson.loads(notes)

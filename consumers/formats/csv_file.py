@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain
 
 from stilltrue.consumers.formats.cursor import Cursor, is_utf8
 from stilltrue.consumers.formats.defaults import fold
@@ -15,8 +15,10 @@ from stilltrue.domain.records import Record
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
 _FIELDS = frozenset(map(fold, Record.__annotations__))
-_QUOTE_WITHIN = 16 * MAX_BYTES
-_STILL_OPEN = 'the row opens a quote and does not close it; close it, and write a " inside a cell as ""'
+_STILL_OPEN = (
+    "the row opens a quote and does not close it within 64 KiB, so nothing from here on was read; "
+    'close it, and write a " inside a cell as ""'
+)
 _AFTER_QUOTE = 'the row has text after a closing quote; write a " inside a quoted cell as ""'
 
 
@@ -76,41 +78,25 @@ def _header(cursor: Cursor, name: str) -> tuple[str, list[str]]:
 def _rows(cursor: Cursor, separator: str) -> Iterator[tuple[int, list[str] | str]]:
     """Each row's line, with its cells or its problem."""
     while cursor.advance():
-        line = cursor.line
-        text = cursor.take_line(MAX_BYTES + 1)
+        line, text = cursor.line, cursor.take_line(MAX_BYTES + 1)
         if text is None:
             yield line, TOO_BIG
             cursor.skip_line()
-        elif (row := _row(text, separator)) is _STILL_OPEN:
-            yield from _long_row(cursor, [(line, text)], separator)
-        else:
-            yield line, row
+            continue
+        lines = chain([text], _following(cursor))
+        try:
+            yield line, next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), [])
+        except csv.Error:
+            if cursor.line == line and cursor.text:
+                yield line, _AFTER_QUOTE
+            else:
+                yield line, _STILL_OPEN
+                return
 
 
-def _long_row(cursor: Cursor, lines: list[tuple[int, str]], separator: str) -> Iterator[tuple[int, list[str] | str]]:
-    """A row with line breaks in a quoted cell. If the quote never closes, the lines it took are rows after all."""
-    first, size = lines[0][0], len(lines[0][1])
-    row: list[str] | str = _STILL_OPEN
-    while row is _STILL_OPEN and size <= _QUOTE_WITHIN and cursor.advance():
-        cursor.pos = len(cursor.text)
-        lines.append((cursor.line, cursor.text))
+def _following(cursor: Cursor) -> Iterator[str]:
+    """The lines of a quoted cell that goes on."""
+    size = 0
+    while size <= MAX_BYTES and cursor.advance():
         size += len(cursor.text)
-        row = _row('"' + cursor.text, separator)
-    if isinstance(row, list):
-        yield first, _row("".join(text for _, text in lines), separator) if size <= MAX_BYTES + 1 else TOO_BIG
-        return
-    yield first, _STILL_OPEN
-    last = lines[-1][0]
-    for line, pieces in groupby(lines[1:], key=lambda piece: piece[0]):
-        if line == last:
-            cursor.give_back(list(pieces))  # it may be unfinished, or begin a long row of its own
-        else:
-            text = "".join(text for _, text in pieces)
-            yield line, _row(text, separator) if len(text) <= MAX_BYTES + 1 else TOO_BIG
-
-
-def _row(text: str, separator: str) -> list[str] | str:
-    try:
-        return next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True), [])
-    except csv.Error as error:
-        return _STILL_OPEN if "end of data" in str(error) else _AFTER_QUOTE
+        yield cursor.text

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from stilltrue.consumers.pipeline.delivery import Delivery
-from stilltrue.consumers.pipeline.validation import SECRET, Admitted, Refused, admit, fresh_id
+from stilltrue.consumers.pipeline.validation import Refused, admit, fresh_id
+from stilltrue.domain.admission import Admitted
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.limits import canonical
 from stilltrue.domain.names import folded
+from stilltrue.domain.reasons import Reason
 from stilltrue.domain.screen import Screen
 
 
@@ -56,10 +58,10 @@ def prepare(delivery: Delivery, screen: Screen) -> Outgoing | Publication:
         value = canonical(body)
     except BadRecordError as error:
         return Publication(admitted.id, "rejected", str(error))
-    record = admitted.record
+    record, remark = admitted.record, str(admitted.remark) if admitted.remark else None
     about = record.get("subject") or record.get("thread") or record.get("target")
     headers = [("content-type", b"application/cloudevents+json" if enveloped else b"application/json")]
-    return Outgoing(admitted.id, f"{admitted.tenant}/{about}".encode(), value, headers, admitted.remark)
+    return Outgoing(admitted.id, f"{admitted.tenant}/{about}".encode(), value, headers, remark)
 
 
 def _redacted(admitted: Admitted) -> dict[str, Any]:
@@ -71,5 +73,5 @@ def _cloudevent(event: dict[str, Any], admitted: Admitted, screen: Screen) -> di
     carrier = "data_base64" if isinstance(event.get("data_base64"), str) else "data"
     envelope = {name: value for name, value in event.items() if name != carrier}
     if finding := screen.secret(envelope):
-        raise BadRecordError(f"{SECRET}: the CloudEvent's envelope holds {finding.label}")
+        raise BadRecordError(Reason("secret", "the CloudEvent's envelope", finding.label))
     return envelope | {"data": _redacted(admitted)} if admitted.remark else event

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from stilltrue.domain.grants import OPERATOR, Grant
+from stilltrue.domain.reasons import Reason
 
 
 class Keyed(NamedTuple):
@@ -40,7 +41,7 @@ class Delivery:
     """The memories that the ledger itself distilled this record from."""
     context: str | None = None
     """What was said around a distilled fact. Resolution reads it, and it is not stored."""
-    held: str | None = None
+    held: Reason | None = None
     """Why what the ledger distilled has to wait for a reviewer."""
     keyed: Keyed | None = None
 

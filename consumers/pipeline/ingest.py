@@ -9,7 +9,8 @@ from stilltrue.consumers.pipeline.delivery import Advance, Delivery
 from stilltrue.consumers.pipeline.intake import Intake
 from stilltrue.consumers.pipeline.resolution.resolver import Resolver
 from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork, Writer
-from stilltrue.consumers.pipeline.validation import Admitted, Refused, admit
+from stilltrue.consumers.pipeline.validation import Refused, admit
+from stilltrue.domain.admission import Admitted
 from stilltrue.domain.instants import shifted
 from stilltrue.domain.records import Result
 from stilltrue.domain.screen import Screen

@@ -1,24 +1,23 @@
-"""One tenant's share of a batch, under the lock: what only the stored records can say about each delivery."""
+"""One tenant's share of a batch, under the lock: loaded together, then admitted and decided one by one."""
 
 from collections.abc import Sequence
 
 from stilltrue.consumers.pipeline.resolution.links import is_free, takes_over
-from stilltrue.consumers.pipeline.tombstones import Tombstones, id_key, subject_keys, subjects_of, without
 from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork
-from stilltrue.consumers.pipeline.validation import SECRET, Admitted, Refused
-from stilltrue.domain.claims import Entry, Fields, Header, Ruling, may_write
+from stilltrue.consumers.pipeline.validation import Refused
+from stilltrue.domain.admission import Admission, Admitted
+from stilltrue.domain.claims import Header, Ruling, may_write
 from stilltrue.domain.cloudevents import qualified
 from stilltrue.domain.events.changes import Rejected
-from stilltrue.domain.instants import FOREVER, Instant
+from stilltrue.domain.instants import Instant
 from stilltrue.domain.names import folded
-from stilltrue.domain.quarantine import SECRET_ONCE_PLACED, read_together
+from stilltrue.domain.quarantine import SECRET_ONCE_PLACED
+from stilltrue.domain.reasons import Reason
 from stilltrue.domain.records import Result
-from stilltrue.domain.timeline.links import Links
-from stilltrue.domain.timeline.terms import replaces_anything
+from stilltrue.domain.timeline.commands import Admit
+from stilltrue.domain.tombstones import Tombstones, id_key, subject_keys, subjects_of, without
 from stilltrue.projections.repository import SqlRepository
 
-_SUBJECT_ERASED = "its subject was erased, and the record has no time later than that"
-_TARGET_BARRED = "its target was turned away, because its subject was erased"
 _ENDS_TASKS = ("thread_closed", "task_completed")
 
 
@@ -33,6 +32,7 @@ class Intake:
         self._hasher = self._decider.terms.hasher
         named = (one.fields if isinstance(one, Admitted) else one.names for one in batch)
         self._tombstones = Tombstones(repository, self._hasher, tenant, named)
+        self._admission = Admission(self._decider.terms, self._tombstones)
         admitted = [one for one in batch if isinstance(one, Admitted)]
         if repository.has.aliases:
             _apply_aliases(repository, admitted)
@@ -44,8 +44,9 @@ class Intake:
         stored = self._identity_map.get(record_id)
         if stored and not stored.erased and (stored.content is None or stored.content["record"] == record):
             return Result(record_id, "duplicate")
-        if reason := self._objection(one, stored, time):
-            result = Result(record_id, "rejected", reason)
+        target = self._identity_map.get(self._meant(one, record.get("target")))
+        if reason := self._admission.objection(one, record_id, target, time):
+            result = Result(record_id, "rejected").because(reason)
             return self.refuse(Refused(result, self._tenant, one.content.get("origin"), one.fields))
         kind = record["type"]
         header = Header(
@@ -71,9 +72,9 @@ class Intake:
             one.content["ruling"] = Ruling(outcome="link", by="the judge")
         elif header.supersedes and takes_over(self._identity_map, one, header.supersedes, time):
             one.content["ruling"] = Ruling(outcome="update", by="its link", target=header.supersedes)
-        result = self._decider.admit(self._uow, header, one.content)
-        result.reason = result.reason or one.remark
-        return result
+        self._uow.decide(self._tenant, Admit(header, one.content))
+        result = self._decider.result(record_id)
+        return result if result.reason else result.because(one.remark)
 
     def refuse(self, one: Refused) -> Result:
         """A reject keeps where the delivery came from and why it failed, and none of what it said."""
@@ -81,9 +82,14 @@ class Intake:
         if result.status == "rejected":
             erased = self._tombstones.against(one.names, None)
             keys = subject_keys(self._hasher, self._tenant, subjects_of(one.names))
-            if result.id and result.reason in (_SUBJECT_ERASED, _TARGET_BARRED):
+            if result.id and result.code in ("subject_erased", "target_barred"):
                 keys.append(self._tombstones.turn_away(result.id))
-            content = {"id": result.id, "origin": without(erased, one.origin), "reason": result.reason}
+            content = {
+                "id": result.id,
+                "origin": without(erased, one.origin),
+                "code": result.code,
+                "reason": result.reason,
+            }
             self._uow.append(Rejected, self._tenant, concerns=keys, content=content)
         return result
 
@@ -97,48 +103,9 @@ class Intake:
             for entry in self._identity_map.changes_to(refused)
             if entry.content and "subject" not in entry.content["record"]
         ]
-        return {why: ids for why, ids in ((_TARGET_BARRED, stranded), (SECRET_ONCE_PLACED, secrets)) if ids}
-
-    def _objection(self, one: Admitted, stored: Entry | None, time: Instant) -> str | None:
-        record = one.record
-        if stored:
-            return "this id was erased" if stored.erased else "this id is taken by a record with other fields"
-        if not one.fresh and self._tombstones.of_id(self._id_of(one)):
-            return "this id was erased"
-        target = self._identity_map.get(self._meant(one, record.get("target")))
-        if one.fresh and one.time and self._tombstones.was_erased(one.content, one.time):
-            return "a record with no id, said of this subject at this very time, was erased"
-        # A trace resends a conversation's earlier turns, each time with a later time.
-        resent = (
-            record["type"] == "message"
-            and self._tombstones.against(one.fields, None)
-            and self._tombstones.turned_away(one.id)
-        )
-        if resent or self._tombstones.against(_place_of(one, target), one.time):
-            return _SUBJECT_ERASED
-        start, end = record.get("valid_from", time), record.get("valid_until", "~")
-        if end <= start and record["type"] not in ("expired", "corrected"):
-            return "`valid_until` must be later than `valid_from`, which defaults to `time`"
-        if target is None:
-            if "target" in record and time >= (self._tombstones.of_id(record["target"]) or FOREVER):
-                return "its target was erased"
-            bare = "target" in record and "subject" not in record
-            return _TARGET_BARRED if bare and self._tombstones.turned_away(record["target"]) else None
-        if target.erased:
-            return "its target was erased"
-        if record["type"] == "corrected" and any(heir.erased for heir in Links(self._identity_map).heirs(target)):
-            return "it would build on a correction of its target that was erased; assert the fact anew"
-        if secret := self._secret_with(one, target):
-            return secret
-        complete = record.keys() >= {"scope", "subject", "fact"}
-        if "within" in one.content or (complete and record["type"] in ("superseded", "promoted")):
-            return None
-        if target.header.type not in ("asserted", "superseded", "corrected", "promoted", "message"):
-            return f"its target is a record of type {target.header.type}, not a memory"
-        needs_fields = record["type"] != "expired" and (record["type"] != "corrected" or replaces_anything(one.content))
-        if target.content is None and needs_fields and not complete:
-            return "its target was purged, so it has to give `scope`, `subject` and `fact` itself"
-        return None
+        return {
+            str(why): ids for why, ids in ((Reason("target_barred"), stranded), (SECRET_ONCE_PLACED, secrets)) if ids
+        }
 
     def _disputed(self, one: Admitted, header: Header) -> str | None:
         """The memory that a record in quarantine would replace."""
@@ -155,13 +122,6 @@ class Intake:
         if not one.fresh:
             return [id_key(one.id)]
         return self._tombstones.sayings_of(one.content, one.time) if one.time else []
-
-    def _secret_with(self, one: Admitted, target: Entry) -> str | None:
-        base = target.fields or {}
-        reached = may_write(one.content, base.get("scope"), base.get("subject"))
-        together = read_together(one.fields, base) if reached and one.record["type"] != "expired" else None
-        finding = together and self._decider.terms.screen.secret(together)
-        return f"{SECRET}: read with its target's fields, `fact` holds {finding.label}" if finding else None
 
     def _id_of(self, one: Admitted) -> str:
         """A CloudEvent keeps its id unless another producer got there first."""
@@ -201,15 +161,6 @@ class Intake:
             if entry.claim:
                 lower(entry.claim.slot, entry.claim.valid_from)
         identity_map.load(names=[*ids, *named], floors=floors)
-
-
-def _place_of(one: Admitted, target: Entry | None) -> Fields:
-    """A change that gives a scope or a subject inherits the other."""
-    fields = one.fields
-    if "target" not in fields or fields.keys().isdisjoint(("scope", "subject")):
-        return fields
-    inherited = (target and target.fields) or {}
-    return {name: inherited[name] for name in ("scope", "subject") if name in inherited} | fields
 
 
 def _apply_aliases(repository: SqlRepository, batch: Sequence[Admitted]) -> None:

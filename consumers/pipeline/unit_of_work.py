@@ -15,6 +15,7 @@ from stilltrue.domain.events.review import Settled
 from stilltrue.domain.instants import Instant, instant, shifted
 from stilltrue.domain.policy import Policy
 from stilltrue.domain.screen import Screen
+from stilltrue.domain.timeline.commands import Command, Reconsider
 from stilltrue.domain.timeline.decider import Decider
 from stilltrue.infra.db.dialects import among
 from stilltrue.infra.db.schema import contents
@@ -46,6 +47,11 @@ class UnitOfWork:
     def decider(self, tenant: str) -> Decider:
         return self._writer.decider(tenant)
 
+    def decide(self, tenant: str, command: Command) -> None:
+        events = self.decider(tenant).decide(command, self.position, self.now)
+        self.position += len(events)
+        self._events += events
+
     def append(self, event_type: type[E], tenant: str, **fields: Any) -> E:
         event = event_type(position=self.position + 1, tenant=tenant, recorded_at=self.now, **fields)
         self.position += 1
@@ -62,7 +68,7 @@ class UnitOfWork:
         self.connection.execute(contents.delete().where(among(contents.c.position, event.positions)))
         runner.forget(self.connection, event)
         self._writer.unload()
-        self.decider(tenant).reconsider(self, event.ids)
+        self.decide(tenant, Reconsider(event.ids))
         self.flush()
         return event
 

@@ -7,54 +7,20 @@ from typing import Any, cast
 
 from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain import cloudevents
+from stilltrue.domain.admission import Admitted
 from stilltrue.domain.claims import Content, Fields, Ruling, own_fields
-from stilltrue.domain.errors import BadRecordError, ForbiddenError
+from stilltrue.domain.errors import BadRecordError, ForbiddenError, SecretError
 from stilltrue.domain.grants import Grant
-from stilltrue.domain.instants import Instant, instant
+from stilltrue.domain.instants import instant
 from stilltrue.domain.names import fingerprint, snake_case
 from stilltrue.domain.parser import names_in, parse_record, record_type
 from stilltrue.domain.quarantine import screened_out
+from stilltrue.domain.reasons import Reason
 from stilltrue.domain.records import BOUNDARIES, DEFAULT_TENANT, Record, Result
 from stilltrue.domain.screen import Screen
 
-SECRET = "a secret is never stored"
-"""How the reason begins whenever a record was rejected or redacted for holding one."""
-
 _IDENTIFYING = ("id", "tenant", "thread")
 _VALUE = "the value"
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Read:
-    """The subjects that one call of the resolver looked at, and the log's position in its snapshot."""
-
-    position: int
-    subjects: frozenset[tuple[str, str, str]]
-
-
-@dataclass(slots=True)
-class Admitted:
-    """A valid record that holds no secret."""
-
-    id: str
-    tenant: str
-    record: Record
-    content: Content
-    time: Instant | None
-    """Its own time, else the adapter's."""
-    held: str | None = None
-    remark: str | None = None
-    producer: str | None = None
-    fresh: bool = False
-    """Whether the id was made up here."""
-    context: str | None = None
-    replaces: str | None = None
-    """The memory that it seemed to replace before the lock was taken, where no ruling says so."""
-    read: Read | None = None
-
-    @property
-    def fields(self) -> Fields:
-        return own_fields(self.content)
 
 
 @dataclass(slots=True)
@@ -83,15 +49,15 @@ def admit(delivery: Delivery, screen: Screen) -> Admitted | Refused:
     try:
         if body is None:
             if delivery.skip:
-                return _refuse(delivery, Result(None, "skipped", delivery.skip), {}, screen)
+                return _refuse(delivery, Result(None, "skipped", delivery.skip, code="foreign"), {}, screen)
             raise BadRecordError(delivery.problem or "the delivery is empty")
         if "specversion" in body and (unwrapped := cloudevents.unwrap(body)):
             body, producer = unwrapped
         if "specversion" in body or (kind := record_type(body)) is None:
-            return _refuse(delivery, Result(None, "skipped", "not a memory record"), body, screen)
+            return _refuse(delivery, Result(None, "skipped", "not a memory record", code="foreign"), body, screen)
         return _screened(delivery, parse_record(body, kind), producer, screen)
     except (BadRecordError, ForbiddenError) as error:
-        return _refuse(delivery, Result(None, "rejected", str(error)), body or {}, screen)
+        return _refuse(delivery, Result(None, "rejected", str(error), code=error.code), body or {}, screen)
 
 
 def _screened(delivery: Delivery, record: Record, producer: str | None, screen: Screen) -> Admitted:
@@ -103,13 +69,12 @@ def _screened(delivery: Delivery, record: Record, producer: str | None, screen: 
     if grant.agent:
         record["agent"] = grant.agent
     if delivery.keyed and (finding := screen.secret({_VALUE: delivery.keyed.value})):
-        raise BadRecordError(f"{SECRET}: {_VALUE} holds {finding.label}")
+        raise SecretError(Reason("secret", _VALUE, finding.label))
     if finding := screen.secret(record if tenant == DEFAULT_TENANT else {**record, "tenant": tenant}):
-        where = finding.field if " " in finding.field else f"`{finding.field}`"
         identity = {name: value for name, value in {**record, "tenant": tenant}.items() if name in _IDENTIFYING}
         if record["type"] != "message" or screen.secret(identity):
-            raise BadRecordError(f"{SECRET}: {where} holds {finding.label}")
-        record, remark = cast("Record", screen.redact(record)), f"{SECRET}: {finding.label} in {where} was redacted"
+            raise SecretError(Reason("secret", finding.field, finding.label))
+        record, remark = cast("Record", screen.redact(record)), Reason("redacted", finding.field, finding.label)
     if "attribute" in record:
         record["attribute"] = snake_case(record["attribute"])
     if record["type"] != "message" and record["type"] not in BOUNDARIES:
@@ -128,7 +93,7 @@ def _screened(delivery: Delivery, record: Record, producer: str | None, screen: 
         if keyed.served:
             held = None
         elif finding := screen.doubt({_VALUE: keyed.value}):
-            held = f"{_VALUE} holds personal or confidential matter: {finding.label}"
+            held = Reason("personal", _VALUE, finding.label)
     _authorise(grant, content)
     said = record.get("time") or (instant(delivery.time) if delivery.time else None)
     return Admitted(record_id, tenant, record, content, said, held, remark, producer, fresh, delivery.context)

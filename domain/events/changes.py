@@ -1,9 +1,19 @@
 """What a record did to the timeline."""
 
+from typing import Any
+
 from pydantic import SkipValidation
 
 from stilltrue.domain.claims import Claim, Content, Fields, Header, Placement, fields_of
 from stilltrue.domain.events.base import Event
+from stilltrue.domain.reasons import Reason
+
+_FIRST_REASONS = {
+    "an exception needs a boundary": "no_boundary",
+    "an exception may not be promoted to a rule": "precedent",
+    "with what it inherits from its target, it holds a secret": "secret_inherited",
+    "it reads like a one-off, and has no boundary": "one_off",
+}
 
 
 class Placed(Event):
@@ -79,9 +89,18 @@ class Quarantined(Change):
     """A record is kept, without effect, until a person releases it."""
 
     name = "quarantined"
+    version = 2
+
+    @classmethod
+    def upcast(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        """Version 1 gave the reason as a sentence."""
+        sentence = state["record"]["held"]
+        field, personal, label = sentence.partition(" holds personal or confidential matter: ")
+        held = Reason("personal", field.strip("`"), label) if personal else Reason(_FIRST_REASONS[sentence])
+        return state | {"record": state["record"] | {"held": held}}
 
 
 class Rejected(Event):
-    """A delivery was refused. The content holds its `origin`, the `reason` and its `id`, and no payload."""
+    """A delivery was refused. The content holds its `origin`, its `id`, the `code` and the `reason`, and no payload."""
 
     name = "rejected"

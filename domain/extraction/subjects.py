@@ -9,6 +9,7 @@ from stilltrue.domain.extraction.thread import Turn
 from stilltrue.domain.extraction.wording import spelling
 from stilltrue.domain.extraction.words import FILLER
 from stilltrue.domain.quarantine import NOBODYS, UNASKED_POLICY
+from stilltrue.domain.reasons import Reason
 
 UNATTRIBUTED = "unattributed"
 
@@ -16,7 +17,7 @@ UNATTRIBUTED = "unattributed"
 class Place(NamedTuple):
     scope: str
     subject: str
-    held: str | None = None
+    held: Reason | None = None
 
 
 class Cast:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol, TypeAlias
 
+from stilltrue.domain.reasons import Reason
+
 Act: TypeAlias = Literal["state", "end", "forget", "retract", "unread"]
 """To `state` a memory; to `end` one, such as a to-do that is done; to `forget` one on request; to `retract` what the
 first of its turns stated; or to say that a turn is `unread`, being in a language that the extractor does not know."""
@@ -77,7 +79,7 @@ class Extract:
     """The standing memory that it replaces or ends, where the extractor knows."""
     context: str | None = None
     """The words around it, for the judge. They are not stored with it."""
-    held: str | None = None
+    held: Reason | None = None
     """Why it has to wait for a reviewer."""
 
 

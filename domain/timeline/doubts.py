@@ -6,14 +6,6 @@ from stilltrue.domain.timeline.lineup import item_id
 from stilltrue.domain.timeline.links import Links, said
 from stilltrue.domain.timeline.slot import standing
 
-REASONS = {
-    "tie": "different facts were stated for the same moment",
-    "link": "a supersession link runs backwards or in a circle, and has no effect",
-    "doubt": "it may or may not replace another memory",
-    "source": "what it was derived from was corrected or erased",
-    "story": "it is too long for a permanent memory: restate it briefly, and link the long form as evidence",
-}
-
 
 def flag_doubts(identity_map: IdentityMap, links: Links, entry: Entry) -> bool:
     """Bring the entry's flags up to date. Says whether any changed, since its neighbours' then may."""

@@ -15,8 +15,8 @@ from stilltrue.domain.timeline.runs import claim_of
 from stilltrue.domain.timeline.slot import BY_KEY, PERMANENT, Slot
 from stilltrue.domain.timeline.terms import Stated, Terms, replaces_anything
 
-# Records that inherit from one another in a circle could keep changing each other. Past this many visits, one stays.
 _MAX_VISITS = 50
+"""Records that inherit from one another in a circle could keep changing. Past this, one stays and goes to review."""
 
 
 class Evolution:
@@ -48,8 +48,8 @@ class Evolution:
             del queue[entry]
             visits[id(queue), entry] += 1
             if visits[id(queue), entry] > _MAX_VISITS and queue is not self._to_link:
-                continue
-            if queue is self._to_state:
+                self._identity_map.flag(entry, "circle", [item_id("circle", entry.id)])
+            elif queue is self._to_state:
                 self._state(entry)
             elif queue is self._to_correct:
                 self._correct(entry)

@@ -2,9 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any
 
-from stilltrue.domain.claims import Entry, Placement
+from stilltrue.domain.claims import Entry, Group, Placement
 from stilltrue.domain.instants import FOREVER
 from stilltrue.domain.names import fingerprint
 from stilltrue.domain.timeline.identity_map import IdentityMap
@@ -19,7 +18,7 @@ def item_id(*parts: str) -> str:
 
 def line_up(identity_map: IdentityMap, slot: Slot, changed: Sequence[Entry], *, fresh: bool = False) -> None:
     """Place all that `changed` can affect. They are in order; `fresh` says that the only one was just added."""
-    spans: dict[str, tuple[Any, Any]] = {}
+    spans: dict[str, tuple[Group, Group]] = {}
     for entry in changed:
         gists = [entry.gist] if entry.lane is None else [entry.gist, *(other.gist for other in slot.before(entry))]
         for gist in gists:
@@ -35,7 +34,7 @@ def line_up(identity_map: IdentityMap, slot: Slot, changed: Sequence[Entry], *, 
             if run.following and run.following.group > last and run.following.placement.memory == run.following.id:
                 break
     for entry in changed:
-        if entry.lane is not None and not entry.group[-1]:
+        if entry.lane is not None and not entry.group.arrival:
             _flag_ties(identity_map, slot, entry, fresh)
 
 
@@ -48,7 +47,8 @@ def place_run(identity_map: IdentityMap, run: Run, struck_by: str | None = None)
     reach = run.reach() if until and run.reach() > until else None
     restated = len(run.members) > 1
     dates = (claim.valid_from, until, ending, successor, restated, reach)
-    identity_map.place(head, Placement(old.position, head.id, head.id, claim.slot, run.kind, *dates, *old[11:]))
+    marks = (old.cut, old.struck_by, old.struck, old.rank, old.flags)
+    identity_map.place(head, Placement(old.position, head.id, head.id, claim.slot, run.kind, *dates, *marks))
     if claim.story:
         wanted = head.content is not None and ending not in ("superseded", "corrected") and not run.cut
         identity_map.flag(head, "story", [item_id("story", head.id)] if wanted else [])
@@ -58,8 +58,10 @@ def place_run(identity_map: IdentityMap, run: Run, struck_by: str | None = None)
 
 def unplaced(placement: Placement, memory: str | None = None) -> Placement:
     """The placement less a memory's dates."""
-    flags = tuple(flag for flag in placement.flags if flag.reason != "story")
-    return Placement(placement.position, placement.id, memory, *Placement(0, "")[3:11], *placement[11:-1], flags)
+    p, flags = placement, tuple(flag for flag in placement.flags if flag.reason != "story")
+    return Placement(
+        p.position, p.id, memory, cut=p.cut, struck_by=p.struck_by, struck=p.struck, rank=p.rank, flags=flags
+    )
 
 
 def _join(identity_map: IdentityMap, entry: Entry, memory: str) -> None:
@@ -67,12 +69,12 @@ def _join(identity_map: IdentityMap, entry: Entry, memory: str) -> None:
         identity_map.place(entry, unplaced(entry.placement, memory))
 
 
-def _memory_before(claims: list[Entry], group: tuple[Any, ...]) -> int:
+def _memory_before(claims: list[Entry], group: Group) -> int:
     """Where the last standing memory that begins ahead of `group` begins."""
     start = bisect_left(claims, group, key=BY_GROUP)
-    if start and claims[start - 1].group[0] == group[0] and any(one.placement.cut for one in claims):
+    if start and claims[start - 1].group.start == group.start and any(one.placement.cut for one in claims):
         # A memory that an expiry ends at this very moment may be followed by any claim that begins at it.
-        start = bisect_left(claims, group[:1], key=BY_GROUP)
+        start = bisect_left(claims, Group(group.start), key=BY_GROUP)
     for index in range(start - 1, -1, -1):
         if claims[index].placement.memory == claims[index].id and standing(claims[index]):
             return index
@@ -119,7 +121,7 @@ def _flag_ties(identity_map: IdentityMap, slot: Slot, entry: Entry, fresh: bool)
     others = list(slot.alongside(entry))
     if not others and not entry.placement.flags:
         return
-    valid_from, _, time, _ = entry.group
+    valid_from, time = entry.group.start, entry.group.time
     for one in [entry, *others]:
         if fresh and one is not entry and any(flag.reason == "tie" for flag in one.placement.flags):
             continue
@@ -132,4 +134,4 @@ def _flag_ties(identity_map: IdentityMap, slot: Slot, entry: Entry, fresh: bool)
 
 
 def _contends(entry: Entry) -> bool:
-    return entry.lined and entry.group[1] and entry.content is not None and standing(entry)
+    return entry.lined and entry.group.outlives_start and entry.content is not None and standing(entry)

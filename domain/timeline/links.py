@@ -1,14 +1,26 @@
 """Explicit links and expiries: the ends that one record puts to another, carried over to its corrections."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from stilltrue.domain.claims import Cut, Entry
-from stilltrue.domain.instants import FOREVER
+from stilltrue.domain.instants import FOREVER, Instant
 from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.domain.timeline.runs import claim_of
 
-_NOW = (FOREVER + "!",)
+
+class Said(NamedTuple):
+    """The order in which records were said. A correction comes after the claims said at the same moment."""
+
+    time: Instant
+    depth: int = 0
+    """How many corrections said no earlier this one builds on."""
+    arrival: int = 0
+    corrects: bool = False
+    id: str = ""
+
+
+_NOW = Said(FOREVER + "!")
 
 
 class Link(NamedTuple):
@@ -16,12 +28,11 @@ class Link(NamedTuple):
     new: Entry
 
 
-def said(entry: Entry) -> tuple[Any, ...]:
-    """The order in which records were said. A correction comes after the claims said at the same moment."""
+def said(entry: Entry) -> Said:
     header, rank = entry.header, entry.placement.rank
     if rank is None:
-        return (header.time, 0, header.arrival, 0, header.id)
-    return (*rank, header.arrival, 1, header.id)
+        return Said(header.time, 0, header.arrival, False, header.id)
+    return Said(*rank, header.arrival, True, header.id)
 
 
 def forebears(identity_map: IdentityMap, entry: Entry) -> Iterator[Entry]:
@@ -58,7 +69,7 @@ def circle_of(identity_map: IdentityMap, entry: Entry) -> list[Entry]:
 class Links:
     """The links in force: now or, given a correction's place in the order of saying, just before it."""
 
-    def __init__(self, identity_map: IdentityMap, horizon: tuple[Any, ...] = _NOW) -> None:
+    def __init__(self, identity_map: IdentityMap, horizon: Said = _NOW) -> None:
         self._identity_map = identity_map
         self._horizon = horizon
 

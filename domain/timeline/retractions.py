@@ -46,7 +46,7 @@ def aim(terms: Terms, correction: Entry, target: Entry) -> tuple[list[Entry], Ru
 
 def unsettled_by(identity_map: IdentityMap, slot: Slot, entry: Entry) -> list[Entry]:
     """The corrections whose memory might be formed differently now that this claim has changed."""
-    start, corrections = entry.group[0], []
+    start, corrections = entry.group.start, []
     for correction_id, head in list(slot.struck.items()):
         was = head.placement
         if was.struck_by != correction_id or not head.lined:
@@ -55,10 +55,10 @@ def unsettled_by(identity_map: IdentityMap, slot: Slot, entry: Entry) -> list[En
         if head.gist != entry.gist:
             if was.valid_until and start > (was.reach or was.valid_until):
                 continue
-            if start < head.group[0] and slot.floor == DAWN and slot.facts[head.gist][0] is head:
+            if start < head.group.start and slot.floor == DAWN and slot.facts[head.gist][0] is head:
                 continue
         correction = identity_map.get(correction_id)
-        if correction and (said(correction)[0] >= entry.header.time or entry.placement.struck_by == correction_id):
+        if correction and (said(correction).time >= entry.header.time or entry.placement.struck_by == correction_id):
             corrections.append(correction)
     return corrections
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import TypeAlias
 
-from stilltrue.domain.claims import Claim, Entry
+from stilltrue.domain.claims import Claim, Entry, Group
 from stilltrue.domain.instants import FOREVER, Instant
 from stilltrue.domain.names import fingerprint, plain
 from stilltrue.domain.policy import PERMANENT_KINDS, SCRATCH_KINDS
@@ -37,10 +37,7 @@ def gist_of(entry: Entry, claim: Claim) -> str:
 
 
 class Slot:
-    """Holds the claims of every memory that reaches `floor`; earlier ones cannot be affected, and stay unloaded.
-
-    A group is the claims that nothing puts in order: the same start and the same stated time.
-    """
+    """Holds the claims of every memory that reaches `floor`; earlier ones cannot be affected, and stay unloaded."""
 
     __slots__ = ("facts", "floor", "lanes", "struck")
 
@@ -55,8 +52,8 @@ class Slot:
         cut = entry.placement.cut
         # A claim superseded at the very moment it starts goes first, or it would close its own successor.
         outlives_start = not (cut and cut.successor and cut.at == claim.valid_from)
-        entry.group = (claim.valid_from, outlives_start, claim.time, claim.arrival)
-        entry.key = (*entry.group, entry.id)
+        entry.group = Group(claim.valid_from, outlives_start, claim.time, claim.arrival)
+        entry.key = (entry.group, entry.id)
         if entry.content is not None or not entry.gist:
             entry.gist = gist_of(entry, claim)
         entry.lane = None if claim.many else LANES.get(claim.kind)
@@ -114,8 +111,8 @@ class Slot:
         """In each lane, the claims that begin at `start`, and those that begin next after it."""
         for claims in self.lanes:
             following = None
-            for index in range(bisect_left(claims, (start,), key=BY_GROUP), len(claims)):
-                begins = claims[index].group[0]
+            for index in range(bisect_left(claims, Group(start), key=BY_GROUP), len(claims)):
+                begins = claims[index].group.start
                 if following is not None and begins != following:
                     break
                 if visible(claims[index]):

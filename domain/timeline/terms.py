@@ -8,6 +8,7 @@ from stilltrue.domain.instants import FOREVER, Instant
 from stilltrue.domain.names import KEYED, KeyedHasher, folded
 from stilltrue.domain.policy import PERMANENT_KINDS, SCRATCH_KINDS, Policy
 from stilltrue.domain.quarantine import NO_BOUNDARY, PRECEDENT, SECRET_ONCE_PLACED, read_together, screened_out
+from stilltrue.domain.reasons import Reason
 from stilltrue.domain.screen import Screen
 from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.domain.timeline.runs import Run, claim_of
@@ -101,7 +102,7 @@ class Terms:
         claim = stated.claim._replace(time=was.time, arrival=was.arrival, moved=moved, derived_from=was.derived_from)
         return stated._replace(claim=claim)
 
-    def objection(self, entry: Entry, stated: Stated, base: Entry | None) -> str | None:
+    def objection(self, entry: Entry, stated: Stated, base: Entry | None) -> Reason | None:
         """Why the claim, with what it inherits from `base`, belongs in quarantine."""
         if entry.header.released:
             return None

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from sqlalchemy import Connection, exc
+from sqlalchemy import Connection, NullPool, create_engine, exc
 
 from stilltrue.domain.errors import StilltrueError, UnavailableError
-from stilltrue.infra.db.engines import locate, postgres_engine, sqlite_engine
+from stilltrue.infra.db.engines import BUSY_SECONDS, locate, postgres_engine, sqlite_engine
 
 _DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 
@@ -67,6 +67,23 @@ class Database:
         except (exc.DBAPIError, exc.TimeoutError, self.engine.dialect.loaded_dbapi.Error) as error:
             raise self._explain(error) from None
 
+    @contextmanager
+    def briefly_writing(self, milliseconds: int) -> Iterator[Connection]:
+        """A transaction that waits no longer for a lock. It is never the thread's open one, which may yet be undone."""
+        with self.outside_transaction() as connection:
+            run, driver = connection.exec_driver_sql, connection.connection.driver_connection
+            assert driver is not None
+            try:
+                if self.path:
+                    run(f"PRAGMA busy_timeout = {milliseconds}")
+                run("BEGIN IMMEDIATE" if self.path else f"BEGIN; SET LOCAL lock_timeout = {milliseconds}")
+                yield connection
+                run("COMMIT")
+            finally:
+                driver.rollback()
+                if self.path:
+                    driver.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -99,6 +116,21 @@ class Database:
         if isinstance(cause, self.engine.dialect.loaded_dbapi.IntegrityError):
             return ConflictError(f"the database at {self.name} refused a write: {said}")
         return UnavailableError(f"cannot use the database at {self.name}: {said}")
+
+
+class Frozen(Database):
+    """SQLite needs files beside a database even to read it, unless it is told that the database will not change."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, create=False)
+        uri = f"{path.as_uri()}?immutable=1"
+        self.engine = create_engine(
+            "sqlite://",
+            creator=lambda: sqlite3.connect(uri, isolation_level=None, check_same_thread=False, uri=True),
+            poolclass=NullPool,
+            hide_parameters=True,
+        )
+        self.sealed = f"{path} is read-only"
 
 
 class NotADatabaseError(StilltrueError):

@@ -1,6 +1,6 @@
 """The types and expressions that are said differently to SQLite and to PostgreSQL."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -10,6 +10,7 @@ from sqlalchemy import (
     BindParameter,
     Boolean,
     ColumnElement,
+    Connection,
     DateTime,
     Dialect,
     Integer,
@@ -55,6 +56,7 @@ INSTANT = Text().with_variant(_Timestamp(), "postgresql")
 POSITION = BigInteger().with_variant(Integer(), "sqlite")
 NAME = Text().with_variant(Text(collation="C"), "postgresql")
 """Text that sorts by code point, whatever the server's locale."""
+WITHOUT_ROWID: dict[str, Any] = {"sqlite_with_rowid": False}
 
 
 class among(FunctionElement[bool]):
@@ -82,6 +84,12 @@ class as_instant(FunctionElement[Instant]):
 
     inherit_cache = True
     type = INSTANT
+
+
+class as_bytes(FunctionElement[bytes]):
+    """A text column as it is hashed. A driver's complaint about damaged text would quote it."""
+
+    inherit_cache = True
 
 
 def pairs(parameter: str) -> TableValuedAlias:
@@ -114,6 +122,12 @@ def _as_instant(element: as_instant, compiler: SQLCompiler, **options: Any) -> s
     return value if compiler.dialect.name == "sqlite" else f"{value}::timestamptz"
 
 
+@compiles(as_bytes)
+def _as_bytes(element: as_bytes, compiler: SQLCompiler, **options: Any) -> str:
+    [text] = _parts(element, compiler, options)
+    return f"CAST({text} AS BLOB)" if compiler.dialect.name == "sqlite" else f"convert_to({text}, 'UTF8')"
+
+
 class _Only(TextClause):
     inherit_cache = True
 
@@ -128,6 +142,15 @@ def _create_index(element: CreateIndex, compiler: Any, **options: Any) -> str:
     condition = element.element.kwargs.get("sqlite_where")
     statement: str = compiler.visit_create_index(element, **options)
     return f"{statement} WHERE {condition.text}" if isinstance(condition, _Only) else statement
+
+
+def is_remote(connection: Connection) -> bool:
+    """Whether each statement costs a round trip."""
+    return connection.dialect.name != "sqlite"
+
+
+def like_in_any_case(column: ColumnElement[str], dialect: Dialect) -> Callable[..., ColumnElement[bool]]:
+    return column.like if dialect.name == "sqlite" else column.ilike
 
 
 def now_sql(dialect: Dialect) -> str:

@@ -28,7 +28,7 @@ class LoggedEvent(Notification):
 
     node: bytes
     salt: bytes | None
-    body: str | None
+    body: bytes | None
 
 
 class UnreadableEventError(StilltrueError):
@@ -53,7 +53,7 @@ def compact(part: Any) -> dict[str, Any]:
     return {name: value for name, value in zip(part._fields, part, strict=False) if value}
 
 
-def decode(state: bytes | str, body: str | None) -> Event:
+def decode(state: bytes | str, body: bytes | str | None) -> Event:
     try:
         fields = orjson.loads(state)
         _, name, stored = fields["topic"].split(".")

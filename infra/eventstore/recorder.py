@@ -3,7 +3,8 @@
 import time
 from collections import deque
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
@@ -11,6 +12,7 @@ from eventsourcing.persistence import ApplicationRecorder, IntegrityError, Store
 from sqlalchemy import Connection, select
 
 from stilltrue.infra.db.database import ConflictError, Database
+from stilltrue.infra.db.dialects import as_bytes
 from stilltrue.infra.db.rows import execute_many, insert_rows
 from stilltrue.infra.db.schema import contents, events
 from stilltrue.infra.eventstore.frontier import Frontier, leaf_hash
@@ -18,13 +20,38 @@ from stilltrue.infra.eventstore.head import read_head
 from stilltrue.infra.eventstore.mapper import LoggedEvent, SealedEvent
 
 PAGE = 1000
+PAGE_BYTES = 4 * 1024 * 1024
 POLL_SECONDS = 0.1
 
-_LOGGED = select(events, contents.c.salt, contents.c.body).outerjoin(contents, contents.c.position == events.c.position)
+_e = events.c
+_LOGGED = select(
+    _e.stream,
+    _e.version,
+    _e.topic,
+    as_bytes(_e.state),
+    _e.position,
+    _e.node,
+    contents.c.salt,
+    as_bytes(contents.c.body),
+).outerjoin_from(events, contents, contents.c.position == _e.position)
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Stands for the database, where the log is to be read in a transaction that is already open."""
+
+    connection: Connection
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return nullcontext(self.connection)
+
+    writing = reading
 
 
 class Recorder(ApplicationRecorder):
-    def __init__(self, database: Database) -> None:
+    """A selection ends early once it holds `PAGE_BYTES`, so read on until one is empty."""
+
+    def __init__(self, database: Database | Joined) -> None:
         self._database = database
 
     def insert_events(self, stored_events: Sequence[StoredEvent], **kwargs: Any) -> Sequence[int]:
@@ -56,14 +83,13 @@ class Recorder(ApplicationRecorder):
         lte: int | None = None,
         desc: bool = False,
         limit: int | None = None,
-        connection: Connection | None = None,
     ) -> Sequence[LoggedEvent]:
         query = _LOGGED.where(events.c.stream == str(originator_id)).limit(limit)
         if gt is not None:
             query = query.where(events.c.version > gt)
         if lte is not None:
             query = query.where(events.c.version <= lte)
-        return self._select(query.order_by(events.c.version.desc() if desc else events.c.version), connection)
+        return self._select(query.order_by(events.c.version.desc() if desc else events.c.version))
 
     def select_notifications(
         self,
@@ -73,7 +99,6 @@ class Recorder(ApplicationRecorder):
         topics: Sequence[str] = (),
         *,
         inclusive_of_start: bool = True,
-        connection: Connection | None = None,
     ) -> Sequence[LoggedEvent]:
         query = _LOGGED.order_by(events.c.position).limit(limit)
         if start is not None:
@@ -82,7 +107,7 @@ class Recorder(ApplicationRecorder):
             query = query.where(events.c.position <= stop)
         if topics:
             query = query.where(events.c.topic.in_(topics))
-        return self._select(query, connection)
+        return self._select(query)
 
     def max_notification_id(self) -> int | None:
         with self._database.reading() as connection:
@@ -91,12 +116,13 @@ class Recorder(ApplicationRecorder):
     def subscribe(self, gt: int | None = None, topics: Sequence[str] = ()) -> Subscription[ApplicationRecorder]:
         return PollingSubscription(self, gt, topics)
 
-    def _select(self, query: Any, connection: Connection | None) -> list[LoggedEvent]:
-        with nullcontext(connection) if connection else self._database.reading() as reader:
-            return [
-                LoggedEvent(stream, version, topic, state.encode(), position, node, salt, body)
-                for position, stream, version, topic, state, node, salt, body in reader.execute(query).all()
-            ]
+    def _select(self, query: Any) -> list[LoggedEvent]:
+        page, size = list[LoggedEvent](), 0
+        with self._database.reading() as connection, connection.execute(query) as result:
+            while size < PAGE_BYTES and (rows := [LoggedEvent(*row) for row in result.fetchmany(100)]):
+                page += rows
+                size += sum(len(one.state or b"") + len(one.body or b"") for one in rows)
+        return page
 
 
 class PollingSubscription(Subscription[Recorder]):

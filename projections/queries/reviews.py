@@ -13,8 +13,8 @@ from stilltrue.domain.claims import Entry
 from stilltrue.domain.errors import NotFoundError
 from stilltrue.domain.instants import Instant, moment_of
 from stilltrue.domain.memory import Selection
+from stilltrue.domain.reasons import SENTENCES
 from stilltrue.domain.review import FORGET, UNREAD, UNREAD_REMEDY
-from stilltrue.domain.timeline.doubts import REASONS
 from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.infra.db.dialects import among
 from stilltrue.projections.flags import flags
@@ -23,7 +23,7 @@ from stilltrue.projections.repository import SqlRepository
 
 PAGE = 200
 EXPLANATIONS = {
-    **REASONS,
+    **{name: SENTENCES[name] for name in ("tie", "link", "doubt", "source", "story", "circle")},
     "quarantine": "it is served to no one until it is released",
     "contradiction": "both hold, and they seem to contradict each other",
     "synonym": "their attributes seem to be two names for the same thing",
@@ -112,7 +112,7 @@ class Queue:
             id=item,
             tenant=self._selection.tenant,
             reason=reason,
-            explanation=(reason == "quarantine" and entries[0].header.held) or EXPLANATIONS.get(reason, reason),
+            explanation=str((reason == "quarantine" and entries[0].header.held) or EXPLANATIONS.get(reason, reason)),
             flagged_at=moment_of(open_rows[0].flagged_at),
             memories=[side.id for side in sides],
             sides=sides,

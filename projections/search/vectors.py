@@ -1,14 +1,12 @@
 """Stored vectors. They can be turned back into text, so they go wherever their record's content goes."""
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 
 from sqlalchemy import Column, Connection, LargeBinary, MetaData, Table, inspect, select
 
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.infra.db.database import Database
 from stilltrue.infra.db.dialects import NAME, POSITION, among
-from stilltrue.infra.db.engines import BUSY_SECONDS
 from stilltrue.infra.db.rows import insert_rows
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.records import records
@@ -41,7 +39,8 @@ def stored(connection: Connection, model: str, positions: Collection[int]) -> di
 def save(database: Database, model: str, made: Mapping[int, bytes]) -> bool:
     """Keep vectors, by position. False if the database is busy or read-only, which must not fail a read."""
     try:
-        with _briefly_locked(database) as connection:
+        with database.briefly_writing(PATIENCE_MS) as connection:
+            read_head(connection, lock=True)
             vectors.create(connection, checkfirst=True)
             # Checked under the ledger's lock, since an erasure may have come between the reading and now.
             intact = select(records.c.position).where(
@@ -65,25 +64,3 @@ def discard(connection: Connection) -> None:
     """Delete every vector."""
     if exists(connection):
         connection.execute(vectors.delete())
-
-
-@contextmanager
-def _briefly_locked(database: Database) -> Iterator[Connection]:
-    """The ledger's lock, if it is soon to be had. Never the caller's own transaction, which may yet be undone."""
-    with database.outside_transaction() as connection:
-        run = connection.exec_driver_sql
-        driver = connection.connection.driver_connection
-        assert driver is not None
-        try:
-            if database.path:
-                run(f"PRAGMA busy_timeout = {PATIENCE_MS}")
-                run("BEGIN IMMEDIATE")
-            else:
-                run(f"BEGIN; SET LOCAL lock_timeout = {PATIENCE_MS}")
-                read_head(connection, lock=True)
-            yield connection
-            run("COMMIT")
-        finally:
-            driver.rollback()
-            if database.path:
-                driver.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")

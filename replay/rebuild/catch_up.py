@@ -11,11 +11,12 @@ from stilltrue.domain.events import Event
 from stilltrue.infra.collector import collector_paused
 from stilltrue.infra.db import schema
 from stilltrue.infra.db.database import Database
+from stilltrue.infra.db.faults import is_outage
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.base import Projection, Tables
 from stilltrue.projections.runner import SHADOW_PREFIX, SHADOW_SUFFIX, copies
 from stilltrue.replay.rebuild.copies import feed, is_built_in
-from stilltrue.replay.rebuild.failure import is_outage, what_failed
+from stilltrue.replay.rebuild.failure import what_failed
 from stilltrue.replay.verify.stored import PAGE, REMOVAL_TOPICS, OnProgress, decoded, stored_page
 
 _p = schema.projections.c

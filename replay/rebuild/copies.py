@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import Connection, Table, inspect
+from sqlalchemy import Connection, Table
 
 from stilltrue.domain.events import Event
 from stilltrue.domain.events.changes import Quarantined
@@ -32,16 +32,3 @@ def create_copies(connection: Connection, tables: Iterable[Table]) -> None:
         for number, index in enumerate(table.indexes):
             index.name = f"{str(index.name)[:48]}_{mark}{number}"  # type: ignore[assignment]
         table.create(connection, checkfirst=True)
-
-
-def drop(connection: Connection, names: Iterable[str]) -> None:
-    """Drop whatever has these names, table or view, in this order."""
-    inspector = inspect(connection)
-    kinds = dict.fromkeys(inspector.get_table_names(), "TABLE") | dict.fromkeys(inspector.get_view_names(), "VIEW")
-    for name in names:
-        if name in kinds:
-            connection.exec_driver_sql(f"DROP {kinds[name]} {quoted(connection, name)}")
-
-
-def quoted(connection: Connection, name: str) -> str:
-    return connection.dialect.identifier_preparer.quote(name)

@@ -1,22 +1,7 @@
-"""Telling a fault in the data or in a projection's code from a database that is out of reach."""
+"""Naming a fault in a projection's code."""
 
-import sqlite3
 import traceback
 from pathlib import Path
-
-from sqlalchemy.exc import DBAPIError
-
-_SQLITE_OUTAGES = ("BUSY", "LOCKED", "NOMEM", "READONLY", "IOERR", "FULL", "CANTOPEN", "INTERRUPT")
-# Connection, transaction state, rollback, resources, lock, shutdown, system; then a missing privilege.
-_POSTGRES_OUTAGES = ("08", "25", "40", "53", "55", "57", "58", "42501")
-
-
-def is_outage(error: BaseException) -> bool:
-    cause = error.orig if isinstance(error, DBAPIError) else error
-    if isinstance(cause, sqlite3.Error):
-        return getattr(cause, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(_SQLITE_OUTAGES)
-    state = getattr(cause, "sqlstate", "")
-    return type(cause).__name__ == "OperationalError" if state is None else str(state).startswith(_POSTGRES_OUTAGES)
 
 
 def what_failed(error: BaseException) -> str:

@@ -7,11 +7,12 @@ from sqlalchemy import Connection, inspect, select
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.infra.db import schema
 from stilltrue.infra.db.database import Database
+from stilltrue.infra.db.tables import drop
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.base import Projection
 from stilltrue.projections.runner import SHADOW_SUFFIX, enrol, owned
 from stilltrue.replay.rebuild.catch_up import Track, advance, positions
-from stilltrue.replay.rebuild.copies import create_copies, drop, is_built_in
+from stilltrue.replay.rebuild.copies import create_copies, is_built_in
 from stilltrue.replay.rebuild.switch import switch
 from stilltrue.replay.verify.report import DamagedError
 from stilltrue.replay.verify.stored import OnProgress, unwatched

@@ -9,12 +9,12 @@ from sqlalchemy import Connection, Integer, Table, inspect, select
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.infra.db import schema
 from stilltrue.infra.db.database import Database
+from stilltrue.infra.db.tables import drop
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.base import Projection
 from stilltrue.projections.builtin import BUILT_IN
 from stilltrue.projections.runner import SHADOW_PREFIX, enrol, event_column, owned
 from stilltrue.replay.rebuild.catch_up import progress_rows
-from stilltrue.replay.rebuild.copies import drop
 
 _NAME = re.compile("[a-z][a-z0-9_]{0,39}")
 _NAME_RULE = "up to 40 lower-case letters, digits and underscores, starting with a letter"

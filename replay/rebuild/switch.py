@@ -1,24 +1,19 @@
-"""The last step of a rebuild: in one transaction, the rebuilt rows become the live ones.
+"""The last step of a rebuild: in one transaction, the rebuilt rows become the live ones."""
 
-SQLite's readers keep the schema of their snapshot, so there the tables are swapped. PostgreSQL's would see the new
-table through their old snapshot, with rows missing, and a swap loses grants and dependent views. So there the live
-table stays, if it has the right shape, and only the rows that differ are written.
-"""
-
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
-from typing import Any
+from collections.abc import Sequence
+from contextlib import ExitStack
 
 from sqlalchemy import Connection, Table, exists, inspect, or_, select
 
 from stilltrue.infra.db import schema
 from stilltrue.infra.db.database import Database
+from stilltrue.infra.db.tables import drop, same_shape, swap, swaps_safely
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.builtin import BUILT_IN
 from stilltrue.projections.runner import enrol, owned
 from stilltrue.projections.views import definitions
 from stilltrue.replay.rebuild.catch_up import Track, advance, finish, positions, progress_rows
-from stilltrue.replay.rebuild.copies import drop, is_built_in, quoted
+from stilltrue.replay.rebuild.copies import is_built_in
 from stilltrue.replay.verify.compare import compare, same_key, unlike
 from stilltrue.replay.verify.guards import restore_guards
 from stilltrue.replay.verify.report import Findings
@@ -28,7 +23,7 @@ from stilltrue.replay.verify.stored import unwatched
 def switch(database: Database, shadows: Sequence[Track]) -> None:
     """`shadows` are built-in projections, or one of a user's."""
     built_in = is_built_in(shadows[0].projection)
-    right = _already_right(database, shadows) if built_in and not database.path else set()
+    right = _already_right(database, shadows) if built_in and not swaps_safely(database.engine) else set()
     with database.writing() as connection:
         if built_in:
             read_head(connection, lock=True)
@@ -56,8 +51,8 @@ def switch(database: Database, shadows: Sequence[Track]) -> None:
 
 
 def _replace(connection: Connection, live: Table, shadow: Table, *, right: bool, under_views: bool) -> None:
-    sqlite = connection.dialect.name == "sqlite"
-    if not sqlite and _same_shape(connection, live, shadow):
+    """Where a swap is not safe, the live table stays if it can, and only the rows that differ are written."""
+    if not swaps_safely(connection) and same_shape(connection, live, shadow):
         if not right:
             identical = exists().where(same_key(live, shadow), ~or_(*unlike(live, shadow).values()))
             connection.execute(live.delete().where(~identical))
@@ -69,21 +64,7 @@ def _replace(connection: Connection, live: Table, shadow: Table, *, right: bool,
                 index.create(connection, checkfirst=True)
         drop(connection, [shadow.name])
         return
-    views = reversed(definitions(connection.dialect)) if under_views and not sqlite else ()
-    drop(connection, [*views, live.name])
-    rename = f"ALTER TABLE {quoted(connection, shadow.name)} RENAME TO {quoted(connection, live.name)}"
-    with _views_ignored(connection) if sqlite else nullcontext():
-        connection.exec_driver_sql(rename)
-
-
-@contextmanager
-def _views_ignored(connection: Connection) -> Iterator[None]:
-    """SQLite otherwise refuses to rename anything while a view names a table that was just dropped."""
-    connection.exec_driver_sql("PRAGMA legacy_alter_table = ON")
-    try:
-        yield
-    finally:
-        connection.exec_driver_sql("PRAGMA legacy_alter_table = OFF")
+    swap(connection, live.name, shadow.name, list(definitions(connection.dialect)) if under_views else [])
 
 
 def _already_right(database: Database, shadows: Sequence[Track]) -> set[str]:
@@ -102,17 +83,5 @@ def _already_right(database: Database, shadows: Sequence[Track]) -> set[str]:
         return {
             live.name
             for live, shadow in pairs
-            if _same_shape(connection, live, shadow) and compare(connection, live, shadow, Findings())
+            if same_shape(connection, live, shadow) and compare(connection, live, shadow, Findings())
         }
-
-
-def _same_shape(connection: Connection, live: Table, shadow: Table) -> bool:
-    inspector = inspect(connection)
-
-    def shape(name: str) -> Any:
-        columns = [(c["name"], repr(c["type"]), c["nullable"]) for c in inspector.get_columns(name)]
-        unique = sorted(repr(i["column_names"]) for i in inspector.get_indexes(name) if i["unique"])
-        return columns, inspector.get_pk_constraint(name)["constrained_columns"], unique
-
-    present = inspector.get_table_names()
-    return live.name in present and shadow.name in present and bool(shape(live.name) == shape(shadow.name))

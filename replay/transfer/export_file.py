@@ -9,9 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.infra.db.schema import FORMAT
+from stilltrue.infra.eventstore.mapper import LoggedEvent
+from stilltrue.infra.eventstore.recorder import PAGE_BYTES
 from stilltrue.replay.verify.chain import Chain
 from stilltrue.replay.verify.report import DamagedError, Problem
-from stilltrue.replay.verify.stored import PAGE, PAGE_BYTES, Stored
+from stilltrue.replay.verify.stored import PAGE
 
 VERSION = 1
 MARK = "stilltrue_export"
@@ -83,8 +85,8 @@ class ExportReader:
         self.tallies: list[TallyLine] = []
         self.withheld = 0
 
-    def pages(self) -> Iterator[list[Stored]]:
-        page: list[Stored] = []
+    def pages(self) -> Iterator[list[LoggedEvent]]:
+        page: list[LoggedEvent] = []
         size = 0
         while line := self._file.readline(MAX_LINE_BYTES):
             self._lines += 1
@@ -107,7 +109,7 @@ class ExportReader:
                 page, size = [], 0
         raise self._damaged(f"the export is cut short at line {self._lines}")
 
-    def _take(self, fields: dict[str, Any]) -> Stored | None:
+    def _take(self, fields: dict[str, Any]) -> LoggedEvent | None:
         tenant = self.header.tenant
         if "state" in fields and tenant in (None, fields["tenant"]):
             salt, body = None, fields.get("content")
@@ -116,7 +118,7 @@ class ExportReader:
             at, state, node = fields["position"], fields["state"].encode(), bytes.fromhex(fields["node"])
             if type(at) is not int:
                 raise TypeError
-            row = (at, fields["tenant"], at, fields["topic"], state, node, salt, body)
+            row = LoggedEvent(fields["tenant"], at, fields["topic"], state, at, node, salt, body)
             self.chain.add([row])
             return row
         if "withheld" in fields and tenant is not None:

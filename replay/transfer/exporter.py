@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import groupby
@@ -18,13 +18,13 @@ from stilltrue.infra.db import schema
 from stilltrue.infra.db.database import Database
 from stilltrue.infra.eventstore.frontier import leaf_hash
 from stilltrue.infra.eventstore.head import read_head
-from stilltrue.infra.eventstore.mapper import topic_of
+from stilltrue.infra.eventstore.mapper import LoggedEvent, topic_of
 from stilltrue.infra.paths import expanded
 from stilltrue.replay.proofs.keys import PRIVATE
 from stilltrue.replay.transfer.export_file import Header
 from stilltrue.replay.verify.chain import Chain
 from stilltrue.replay.verify.report import DamagedError
-from stilltrue.replay.verify.stored import OnProgress, Stored, stored_pages
+from stilltrue.replay.verify.stored import OnProgress, stored_pages
 
 ATTEMPTS = 5
 _IRREPLACEABLE = (b"SQLite format 3\0", PRIVATE.encode())
@@ -87,7 +87,7 @@ def export_to_stream(database: Database, file: BinaryIO, tenant: str | None, pro
                 chain.add(page)
                 chain.insist()
                 write(_lines(page, tenant))
-                count += sum(tenant in (None, row[1]) for row in page)
+                count += sum(tenant in (None, row.originator_id) for row in page)
                 progress(chain.tree.size, header.position)
             chain.end_of_ledger(connection)
             chain.insist()
@@ -112,14 +112,17 @@ def _header(connection: Connection, tenant: str | None) -> Header:
     )
 
 
-def _lines(page: list[Stored], tenant: str | None) -> Iterator[dict[str, Any]]:
-    for shown, rows in groupby(page, lambda row: tenant in (None, row[1])):
+def _lines(page: Sequence[LoggedEvent], tenant: str | None) -> Iterator[dict[str, Any]]:
+    for shown, rows in groupby(page, lambda row: tenant in (None, row.originator_id)):
         if not shown:
-            yield {"withheld": [leaf_hash(row[4]).hex() for row in rows]}
+            yield {"withheld": [leaf_hash(row.state).hex() for row in rows]}
             continue
-        for position, stream, _, topic, state, node, salt, body in rows:
-            line = {"position": position, "tenant": stream, "topic": topic, "state": state.decode(), "node": node.hex()}
-            yield line if salt is None or body is None else line | {"salt": salt.hex(), "content": body.decode()}
+        for row in rows:
+            line: dict[str, Any] = {"position": row.id, "tenant": row.originator_id, "topic": row.topic}
+            line["state"], line["node"] = row.state.decode(), row.node.hex()
+            if row.salt is not None and row.body is not None:
+                line["salt"], line["content"] = row.salt.hex(), row.body.decode()
+            yield line
 
 
 def _bookkeeping(connection: Connection, tenant: str | None) -> Iterator[dict[str, Any]]:

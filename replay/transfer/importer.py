@@ -1,6 +1,6 @@
 """Checking an export, and loading one into an empty ledger."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -15,23 +15,20 @@ from stilltrue.domain.events.changes import Change, Placed
 from stilltrue.infra.collector import collector_paused
 from stilltrue.infra.db import schema
 from stilltrue.infra.db.database import Database
-from stilltrue.infra.db.dialects import INSTANT
 from stilltrue.infra.db.rows import insert_rows
 from stilltrue.infra.db.statistics import keep_statistics
+from stilltrue.infra.db.tables import holds_bad_time
 from stilltrue.infra.eventstore.head import read_head
+from stilltrue.infra.eventstore.mapper import LoggedEvent
 from stilltrue.infra.paths import expanded
 from stilltrue.projections.builtin import BUILT_IN
 from stilltrue.replay.transfer.export_file import ExportReader
 from stilltrue.replay.transfer.exporter import Transfer
 from stilltrue.replay.verify.anchors import Anchors
 from stilltrue.replay.verify.report import DamagedError, Findings, Problem, Report
-from stilltrue.replay.verify.stored import OnProgress, Stored, decoded, unwatched
+from stilltrue.replay.verify.stored import OnProgress, decoded, unwatched
 
 NOTHING_IMPORTED = "Nothing was imported: get an intact copy of the export"
-_NOT_A_TIME = (
-    "{0} < '0001' OR substr({0}, 20) NOT GLOB '.[0-9][0-9][0-9][0-9][0-9][0-9]Z' "
-    "OR coalesce(strftime('%Y-%m-%dT%H:%M:%S', substr({0}, 1, 19), '+0 days'), '?') != substr({0}, 1, 19)"
-)
 
 
 @contextmanager
@@ -100,7 +97,8 @@ def load(database: Database, reader: ExportReader, progress: OnProgress = unwatc
             count += len(page)
             progress(chain.tree.size, header.position)
         chain.insist()
-        _insist_on_times(connection)
+        if any(holds_bad_time(connection, table) for projection in BUILT_IN for table in projection.tables):
+            raise DamagedError(Problem("log", "an event holds a time that no ledger would write"))
         for table, lines in ((schema.offsets, reader.offsets), (schema.tallies, reader.tallies)):
             connection.execute(table.delete())
             insert_rows(connection, table, [tuple(line.model_dump().values()) for line in lines])
@@ -118,18 +116,20 @@ def load(database: Database, reader: ExportReader, progress: OnProgress = unwatc
     return Transfer(header.ledger, header.tenant, count, header.position, header.root)
 
 
-def _store(connection: Connection, page: list[Stored]) -> None:
+def _store(connection: Connection, page: Sequence[LoggedEvent]) -> None:
     if events := decoded(page):
-        insert_rows(connection, schema.events, [(*row[:4], row[4].decode(), row[5]) for row in page])
-        insert_rows(connection, schema.contents, [(row[0], row[6], row[7].decode()) for row in page if row[7]])
+        insert_rows(
+            connection, schema.events, [(e.id, e.originator_id, e.id, e.topic, e.state.decode(), e.node) for e in page]
+        )
+        insert_rows(connection, schema.contents, [(e.id, e.salt, e.body.decode()) for e in page if e.body])
         try:
             for event in events:
                 _insist_on_shape(event)
             for projection in BUILT_IN:
                 projection.apply(connection, projection.live_tables(), events)
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
-            message = f"an event from here to position {page[-1][0]} is not one that a ledger would write"
-            raise DamagedError(Problem("log", message, page[0][0])) from None
+            message = f"an event from here to position {page[-1].id} is not one that a ledger would write"
+            raise DamagedError(Problem("log", message, page[0].id)) from None
 
 
 def _insist_on_shape(event: Event) -> None:
@@ -140,16 +140,6 @@ def _insist_on_shape(event: Event) -> None:
         fields = fields_of(event.content)
         if not all(isinstance(fields.get(name, {}), dict) for name in ("metadata", "extra", "about")):
             raise TypeError("not an object")
-
-
-def _insist_on_times(connection: Connection) -> None:
-    """PostgreSQL refuses a time that is none. SQLite would store it, and every read of that row would fail."""
-    if connection.dialect.name != "sqlite":
-        return
-    for table in (table for projection in BUILT_IN for table in projection.tables):
-        bad = " OR ".join(_NOT_A_TIME.format(column.name) for column in table.columns if column.type is INSTANT)
-        if bad and connection.exec_driver_sql(f"SELECT 1 FROM {table.name} WHERE {bad}").first():
-            raise DamagedError(Problem("log", "an event holds a time that no ledger would write"))
 
 
 def _whole(reader: ExportReader) -> ExportReader:

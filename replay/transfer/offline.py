@@ -1,11 +1,8 @@
-"""Ledgers that can only be read: an export, and a SQLite file where nothing may be written."""
+"""An export, opened as a ledger that can only be read."""
 
 import os
-import sqlite3
 import tempfile
 from pathlib import Path
-
-from sqlalchemy import NullPool, create_engine
 
 from stilltrue.infra.db.database import Database
 from stilltrue.infra.db.migrations import migrate
@@ -38,21 +35,6 @@ class ExportCopy(Database):
     def close(self) -> None:
         super().close()
         self._folder.cleanup()
-
-
-class Frozen(Database):
-    """SQLite needs files beside a database even to read it, unless it is told that the database will not change."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__(path, create=False)
-        uri = f"{path.as_uri()}?immutable=1"
-        self.engine = create_engine(
-            "sqlite://",
-            creator=lambda: sqlite3.connect(uri, isolation_level=None, check_same_thread=False, uri=True),
-            poolclass=NullPool,
-            hide_parameters=True,
-        )
-        self.sealed = f"{path} is read-only"
 
 
 def holds_export(path: Path) -> bool:

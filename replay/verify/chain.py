@@ -12,8 +12,9 @@ from stilltrue.domain.instants import DAWN
 from stilltrue.infra.db.schema import contents
 from stilltrue.infra.eventstore.frontier import Frontier, leaf_hash
 from stilltrue.infra.eventstore.head import Head, read_head
+from stilltrue.infra.eventstore.mapper import LoggedEvent
 from stilltrue.replay.verify.report import DamagedError, Findings, Problem
-from stilltrue.replay.verify.stored import REMOVAL_TOPICS, Stored
+from stilltrue.replay.verify.stored import REMOVAL_TOPICS
 
 _REMOVALS = tuple(topic.rstrip("0123456789") for topic in REMOVAL_TOPICS)
 
@@ -34,13 +35,21 @@ class Chain:
         # For each position, its tenant's number: negative while its content is missing, zero if it should have none.
         self._content = array("i", [0])
 
-    def add(self, page: Iterable[Stored]) -> None:
+    def add(self, page: Iterable[LoggedEvent]) -> None:
         tree, tenants, content = self.tree, self._tenants, self._content
-        for position, stream, version, topic, state, node, salt, body in page:
+        for one in page:
+            position, stream, topic, state, salt, body = (
+                one.id,
+                str(one.originator_id),
+                one.topic,
+                one.state,
+                one.salt,
+                one.body,
+            )
             expected = tree.size + 1
             if position != expected:
                 raise _broken(expected, f"the event is missing, or out of order: position {position} is in its place")
-            if not isinstance(state, bytes) or tree.append(leaf_hash(state)) != node:
+            if not isinstance(state, bytes) or tree.append(leaf_hash(state)) != one.node:
                 raise _broken(position, "the event does not match its hash: it was edited, moved or inserted")
             if position in self._sizes:
                 self.roots[position] = tree.root()
@@ -48,7 +57,7 @@ class Chain:
                 fields = orjson.loads(state)
                 if (fields["position"], fields["tenant"], fields["topic"]) != (position, stream, topic):
                     raise _broken(position, "the event names another position, tenant or topic than its row")
-                if version != position:
+                if one.originator_version != position:
                     raise _broken(position, "the event's version in its stream is not its position")
                 if fields["recorded_at"] < self.recorded_at:
                     raise _broken(position, "the event is recorded earlier than the one before it")

@@ -9,10 +9,12 @@ from sqlalchemy.exc import SQLAlchemyError
 from stilltrue.domain.events import Event
 from stilltrue.infra.db import schema
 from stilltrue.infra.db.database import Database
+from stilltrue.infra.db.faults import is_outage, survivable
+from stilltrue.infra.db.tables import temporary_schema
 from stilltrue.projections.base import Projection, Tables
 from stilltrue.projections.runner import SHADOW_SUFFIX, copies, owned
 from stilltrue.replay.rebuild.copies import create_copies, feed, is_built_in
-from stilltrue.replay.rebuild.failure import is_outage, what_failed
+from stilltrue.replay.rebuild.failure import what_failed
 from stilltrue.replay.verify.compare import compare
 from stilltrue.replay.verify.report import Findings, Problem
 
@@ -48,13 +50,11 @@ class Trial:
             name for name in stored.keys() - {p.name for p in projections} if not name.endswith(SHADOW_SUFFIX)
         )
         """The projections that the database has, and that were not given."""
-        sqlite = connection.dialect.name == "sqlite"
-        if sqlite:
-            connection.exec_driver_sql("PRAGMA temp.cache_size = -64000")
+        temporary = temporary_schema(connection)
         for projection in projections:
             row, built_in = stored.get(projection.name), is_built_in(projection)
             if row and row.version == projection.version and projection.name not in stale:
-                replayed = copies(projection, "replayed_", "temp" if sqlite else "pg_temp")
+                replayed = copies(projection, "replayed_", temporary)
                 create_copies(connection, replayed.values())
                 self._replays.append((projection, replayed, None if built_in else row.position))
                 if row.error:
@@ -70,23 +70,16 @@ class Trial:
         for replay in list(self._replays):
             projection, tables, through = replay
             due = events if through is None else [event for event in events if event.position <= through]
-            # Only PostgreSQL gives up a transaction at its first error.
-            guarded = self._connection.dialect.name != "sqlite"
-            if guarded:
-                self._connection.exec_driver_sql("SAVEPOINT page")
             try:
-                feed(self._connection, projection, tables, due)
+                with survivable(self._connection):
+                    feed(self._connection, projection, tables, due)
             except Exception as error:
                 if is_outage(error):
                     raise
-                if guarded:
-                    self._connection.exec_driver_sql("ROLLBACK TO page")
                 self._replays.remove(replay)
                 span = f"positions {due[0].position} to {due[-1].position}"
                 message = f"`{projection.name}` cannot be replayed over {span}: {what_failed(error)}"
                 self._findings.add(Problem("projection", message))
-            if guarded:
-                self._connection.exec_driver_sql("RELEASE page")
 
     def compare(self) -> None:
         for projection, replayed, _ in self._replays:

@@ -8,9 +8,10 @@ from sqlalchemy.exc import DBAPIError
 from stilltrue.infra.collector import collector_paused
 from stilltrue.infra.db import schema
 from stilltrue.infra.db.database import Database
+from stilltrue.infra.db.faults import is_outage
+from stilltrue.infra.db.tables import has_damaged_pages
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.base import Projection
-from stilltrue.replay.rebuild.failure import is_outage
 from stilltrue.replay.verify.anchors import Anchors
 from stilltrue.replay.verify.chain import Chain
 from stilltrue.replay.verify.guards import guard_problems
@@ -41,11 +42,7 @@ def verify(
                 findings.unproven.extend(unknown)
             for problem in guard_problems(connection):
                 findings.add(problem)
-            if (
-                anchors
-                and database.path
-                and connection.exec_driver_sql("PRAGMA main.integrity_check(1)").scalar() != "ok"
-            ):
+            if anchors and has_damaged_pages(connection):
                 findings.add(Problem("file", "SQLite's own integrity check fails: a page or an index is damaged"))
         except DamagedError as error:
             findings.add(error.problem)

@@ -4,6 +4,7 @@ import pytest
 
 from stilltrue import NotFoundError, StilltrueError
 from stilltrue.domain.claims import Ruling
+from stilltrue.domain.timeline.commands import Rule
 from stilltrue.services.erasure import purge
 from tests.erasure.traces import change, claim, distil, ids, on_disk, turn
 
@@ -13,7 +14,7 @@ ORG = {"scope": "org", "subject": "acme"}
 
 def rule(ledger, id, outcome, target):
     with ledger.parts.writer.unit_of_work() as uow:
-        uow.decider("default").rule(uow, id, Ruling(outcome=outcome, target=target, by="test"))
+        uow.decide("default", Rule(id, Ruling(outcome=outcome, target=target, by="test")))
 
 
 def test_nothing_revives_and_nothing_comes_back(ledger):

@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 
 from stilltrue import Ledger
+from stilltrue.infra.db import vacuum
 from stilltrue.services.erasure import purge, scrub, secure_delete
 from stilltrue.services.erasure.receipt import UnfinishedError
 from tests.erasure.traces import claim, ids, in_folder, on_disk
@@ -20,10 +21,10 @@ ZANZIBAR = "Meets at the zanzibar room"
 @pytest.fixture(params=["rewritten", "wiped"])
 def method(request, monkeypatch):
     """Both ways of clearing pages. A failed wipe would fall back on VACUUM, so its outcomes are checked."""
-    outcomes, wipe = [], secure_delete._wipe
+    outcomes, wipe = [], vacuum._wipe
     if request.param == "wiped":
-        monkeypatch.setattr(secure_delete, "REWRITE_BYTES", 0)
-        monkeypatch.setattr(secure_delete, "_wipe", lambda path: outcomes.append(wipe(path)) or outcomes[-1])
+        monkeypatch.setattr(vacuum, "REWRITE_BYTES", 0)
+        monkeypatch.setattr(vacuum, "_wipe", lambda path: outcomes.append(wipe(path)) or outcomes[-1])
     yield
     assert ("wiped" in outcomes, set(outcomes) <= {"wiped", "busy"}) == (request.param == "wiped", True)
 
@@ -114,13 +115,13 @@ def test_an_interrupted_erasure_finishes_at_the_next_start(ledger, monkeypatch):
 
     ledger.ingest([claim("a", ZANZIBAR)])
     with monkeypatch.context() as patch:
-        patch.setattr(secure_delete, "_scrub_sqlite", interrupt)
+        patch.setattr(vacuum, "_scrub_sqlite", interrupt)
         with pytest.raises(KeyboardInterrupt):
             ledger.erase(id="a")
     assert on_disk(ledger, "zanzibar") == ["zanzibar"]
     Ledger(ledger.parts.database.path).close()
     assert on_disk(ledger, "zanzibar") == []
-    monkeypatch.setattr(secure_delete, "_scrub_sqlite", interrupt)
+    monkeypatch.setattr(vacuum, "_scrub_sqlite", interrupt)
     Ledger(ledger.parts.database.path).close()
 
 

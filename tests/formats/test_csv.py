@@ -45,11 +45,9 @@ def test_a_quoted_cell_keeps_its_line_breaks_and_later_rows_their_lines():
     [
         (b"moss,Budget is $9,000", "expected 2 cells as in the header, found 3"),
         (b"moss", "found 1"),
-        (b'moss,"never closed', "does not close"),
         (b'moss,"closed" early', "after a closing quote"),
         (b"moss,caf\xe9", "not UTF-8"),
         pytest.param(b"moss," + b"x" * 200_000, "64 KiB", id="long line"),
-        pytest.param(b'moss,"' + b"inner,text\n" * 20_000 + b'"', "64 KiB", id="many lines"),
     ],
 )
 @pytest.mark.parametrize("last", ['zoë,"Likes tea"', "zoë,Likes tea"])
@@ -58,6 +56,14 @@ def test_a_bad_row_is_refused_alone(row, cause, last):
     assert (bad.origin, bad.body) == ("notes:2", None)
     assert cause in bad.problem
     assert [d.body for d in rest] == [ZOE, ZOE]
+
+
+@pytest.mark.parametrize("cell", ['"never closed', '"' + "inner,text\n" * 20_000 + '"'], ids=["open", "long"])
+@pytest.mark.parametrize("rest", ["", '\nzoë,"Likes tea"\n', "\nzoë,Likes tea\n"])
+def test_a_quote_that_does_not_close_ends_the_reading_at_its_line(cell, rest):
+    first, bad = deliveries(f"subject,fact\nzoë,Likes tea\nmoss,{cell}{rest}")
+    assert (first.body, bad.origin, bad.body) == (ZOE, "notes:3", None)
+    assert "nothing from here on was read" in bad.problem
 
 
 def test_a_column_without_a_name_is_kept():

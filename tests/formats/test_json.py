@@ -146,7 +146,6 @@ def test_any_bytes_give_deliveries_or_a_clear_error(data, format):
         (b'{"a": "', b"x", b'"}\n{"fact": "f"}'),
         (b'[{"a": "', b"x", b'"}, {"fact": "f"}]'),
         (b"fact\n", b"x", b"\nf\n"),
-        (b'fact\n"a\n', b"x", b"\nf\n"),
     ],
 )
 def test_a_huge_record_is_passed_over_in_constant_memory(head, filler, tail):

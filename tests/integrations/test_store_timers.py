@@ -3,7 +3,8 @@
 import pytest
 
 from stilltrue import Grant
-from stilltrue.integrations.langgraph import LedgerStore, RefusedWriteError, writing
+from stilltrue.integrations.langgraph import LedgerStore, RefusedWriteError
+from stilltrue.services.items import changes
 
 CACHE = ("cache",)
 
@@ -56,7 +57,7 @@ def test_a_read_renews_what_it_returns(ledger, clock, config, read, renewed):
 
 
 def test_renewal_changes_nothing_that_the_graph_sees(either_ledger, clock, monkeypatch):
-    monkeypatch.setattr(writing, "MAX_CLAIMS", 4)
+    monkeypatch.setattr(changes, "MAX_CLAIMS", 4)
     store = LedgerStore(either_ledger)
     store.put(CACHE, "k", {"n": 1}, ttl=10)
     clock.advance(minutes=1)

@@ -2,6 +2,7 @@
 
 from stilltrue.domain.claims import Ruling
 from stilltrue.domain.events.review import Flagged
+from stilltrue.domain.timeline.commands import Rule
 from stilltrue.domain.timeline.lineup import item_id
 
 
@@ -12,7 +13,8 @@ def flag(ledger, reason, *ids):
 
 def doubt(ledger, id, target):
     with ledger.parts.writer.unit_of_work() as uow:
-        return uow.decider("default").rule(uow, id, Ruling(outcome="doubt", target=target, by="test")).review
+        uow.decide("default", Rule(id, Ruling(outcome="doubt", target=target, by="test")))
+        return uow.decider("default").result(id).review
 
 
 def states(ledger):

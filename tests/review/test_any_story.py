@@ -19,8 +19,7 @@ def test_every_queue_empties_and_every_verdict_takes_effect(ledger):
             verdict, kept = chance.choice(item.verdicts), chance.choice(item.sides)
             ledger.settle(item.id, tenant=tenant, **{verdict: kept.id if verdict == "keep" else True})
             verdicts.add(verdict)
-            again = [one for one in ledger.reviews(tenant=tenant) if one.id == item.id]
-            assert all(set(one.memories) - set(item.memories) for one in again), seed
+            assert item.id not in [one.id for one in ledger.reviews(tenant=tenant)], seed
             if verdict == "keep":
                 memories = [ledger.get(side.id, tenant=tenant) for side in item.sides]
                 winner = ledger.get(kept.id, tenant=tenant)

@@ -3,25 +3,24 @@ import asyncio
 import pytest
 
 from stilltrue import Ledger, UnavailableError
-from stilltrue.consumers.pipeline import group_commit
 from stilltrue.consumers.pipeline.delivery import Delivery
 from tests.server.serving import claim
 
 
-@pytest.fixture
-def ledger(tmp_path, monkeypatch):
-    async def at_once(function, *arguments):
-        return function(*arguments)
+async def at_once(function, *arguments):
+    """With no threads, every request is waiting by the time that the first transaction begins."""
+    return function(*arguments)
 
-    # With no threads, every request is waiting by the time that the first transaction begins.
-    monkeypatch.setattr(group_commit, "run_in_threadpool", at_once)
+
+@pytest.fixture
+def ledger(tmp_path):
     with Ledger(tmp_path / "ledger.db") as opened:
         yield opened
 
 
 def together(ledger, *requests):
     async def send():
-        shared = ledger.group_commit()
+        shared = ledger.group_commit(at_once)
         sent = (shared.submit([Delivery(claim(name)) for name in names]) for names in requests)
         return await asyncio.gather(*sent, return_exceptions=True)
 

@@ -10,7 +10,7 @@ AWS_KEY = "AKIA" + "J7Q2X9ZL4M8N6P3R"
 
 def test_the_key_says_who_the_agent_is_and_is_the_default_source(agent):
     result = agent.post("/v1/records", json=claim("a", agent="someone-else")).json()
-    assert result == {"id": "a", "status": "applied", "reason": None, "review": None, "memory": "a"}
+    assert result == {"id": "a", "status": "applied", "reason": None, "review": None, "memory": "a", "code": None}
     assert statuses(agent, [claim("a"), claim("b", source="thread 81")]) == ["duplicate", "applied"]
     found = [(memory["agent"], memory["source"]) for memory in items(agent, "/v1/memories")]
     assert found == [("ads-agent", "ads-agent"), ("ads-agent", "thread 81")]

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from stilltrue.consumers.pipeline.resolution.pool import UNMATCHED_KINDS
-from stilltrue.consumers.pipeline.validation import Admitted
+from stilltrue.domain.admission import Admitted
 from stilltrue.domain.claims import Fields, may_write
 from stilltrue.domain.memory import Selection
 from stilltrue.domain.policy import SCRATCH_KINDS

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from sqlalchemy import Connection, func, select
 
-from stilltrue.consumers.pipeline.validation import Admitted
+from stilltrue.domain.admission import Admitted
 from stilltrue.projections.records import records
 
 Subject: TypeAlias = tuple[str, str, str]

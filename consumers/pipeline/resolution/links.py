@@ -1,6 +1,6 @@
 """A fact that names its attribute and one that does not, where one replaces the other."""
 
-from stilltrue.consumers.pipeline.validation import Admitted
+from stilltrue.domain.admission import Admitted
 from stilltrue.domain.claims import Entry, kind_of
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.names import KEYED

@@ -18,11 +18,12 @@ from stilltrue.consumers.pipeline.resolution.pool import (
     load_pool,
 )
 from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork, Writer
-from stilltrue.consumers.pipeline.validation import Admitted, Read
+from stilltrue.domain.admission import Admitted, Read
 from stilltrue.domain.claims import Fields, Ruling, kind_of
 from stilltrue.domain.instants import FOREVER, Instant, shifted
 from stilltrue.domain.memory import Selection
 from stilltrue.domain.policy import Policy
+from stilltrue.domain.timeline.commands import Rule
 from stilltrue.infra.db.dialects import among
 from stilltrue.infra.eventstore.application import Log
 from stilltrue.infra.eventstore.head import read_head
@@ -124,7 +125,7 @@ class Resolver:
                     entry = uow.decider(tenant).identity_map.get(known.id)
                     # Anything that happened to the record meanwhile, such as another runner's ruling, wins.
                     if entry and entry.content and entry.placement.position == known.position:
-                        uow.decider(tenant).rule(uow, known.id, ruling)
+                        uow.decide(tenant, Rule(known.id, ruling))
                         done += 1
 
     def _rule_late(self, subjects: dict[Selection, list[Known]]) -> list[tuple[str, Known, Ruling]]:

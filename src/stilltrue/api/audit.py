@@ -6,12 +6,12 @@ from typing import Any
 
 from stilltrue.api.access import Access
 from stilltrue.api.arguments import between, named
-from stilltrue.consumers.pipeline.tombstones import subject_keys
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.events.usage import Audited
 from stilltrue.domain.instants import shifted
 from stilltrue.domain.memory import Selection
 from stilltrue.domain.recall_test import Audit, Question, scores_by_agent
+from stilltrue.domain.tombstones import subject_keys
 from stilltrue.projections.usage.audits import DEPTH, judge, trend
 from stilltrue.projections.usage.quality import Quality, quality_of
 from stilltrue.projections.usage.servings import Serving, servings

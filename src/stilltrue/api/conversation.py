@@ -61,10 +61,9 @@ def add(
     stored = access.parts.ingest.submit([replace(one, origin=origin, grant=access.grant) for one in turns])
     written: list[tuple[Mapping[str, Any], Result]] = []
     report = access.parts.consolidator.run([(selection.tenant, name)], written)
-    if reason := next((result.reason for result in stored if result.status == "rejected"), None):
-        raise (ForbiddenError if reason.startswith("this key ") else BadRecordError)(
-            f"a message was rejected: {reason}"
-        )
+    if refused := next((result for result in stored if result.status == "rejected"), None):
+        error = ForbiddenError if refused.code == "forbidden" else BadRecordError
+        raise error(f"a message was rejected: {refused.reason}")
     if report.problems:
         raise UnavailableError(
             f"the messages are stored, and a later consolidation will read them: {report.problems[0]}"

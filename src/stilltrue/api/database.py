@@ -11,7 +11,7 @@ from sqlalchemy.exc import InvalidRequestError
 
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.infra.db import schema
-from stilltrue.infra.db.database import Database, NotADatabaseError
+from stilltrue.infra.db.database import Database, Frozen, NotADatabaseError
 from stilltrue.infra.db.engines import locate
 from stilltrue.infra.db.migrations import migrate
 from stilltrue.projections.base import Projection
@@ -35,8 +35,6 @@ def open_as_found(target: str | os.PathLike[str], *, create: bool = False, brief
     """The database with its projections untouched, or the path of an export."""
     place = locate(target)
     if isinstance(place, Path) and _is_frozen(place, briefly=briefly):
-        from stilltrue.replay.transfer.offline import Frozen
-
         database: Database = Frozen(place)
     else:
         database = Database(target, create=create)

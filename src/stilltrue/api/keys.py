@@ -6,7 +6,6 @@ from typing import Any
 
 from stilltrue.api.access import Access
 from stilltrue.api.arguments import When, named
-from stilltrue.consumers.pipeline.tombstones import subject_keys
 from stilltrue.domain.errors import ForbiddenError, NotFoundError, StilltrueError
 from stilltrue.domain.events.access import Covered, Granted, Revoked
 from stilltrue.domain.grants import ACTIONS
@@ -14,6 +13,7 @@ from stilltrue.domain.instants import parse_instant
 from stilltrue.domain.keys import ID_BYTES, PREFIX, SECRET_BYTES, Key, digest, id_in
 from stilltrue.domain.memory import Selection, asked
 from stilltrue.domain.records import SCOPES, one_of
+from stilltrue.domain.tombstones import subject_keys
 from stilltrue.projections.keys import find_key, list_keys
 
 MAX_SUBJECTS = 1000

@@ -48,7 +48,7 @@ class Ledger(Verbs[Result]):
     scan = operation(lambda: api.queries.scan)
     get = operation(lambda: api.queries.get)
     get_many = operation(lambda: api.queries.get_many)
-    why = operation(lambda: api.queries.why)
+    why = operation(lambda: api.lineage.why)
     diff = operation(lambda: api.queries.diff)
     subjects = operation(lambda: api.queries.subjects)
     attributes = operation(lambda: api.queries.attributes)

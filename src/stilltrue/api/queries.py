@@ -10,7 +10,6 @@ from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.memory import Memory, Selection
 from stilltrue.domain.names import exact
 from stilltrue.projections.queries.differences import Difference, differences
-from stilltrue.projections.queries.lineage import Lineage, lineage
 from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.queries.subjects import Subject, attributes_of, subjects_like
 
@@ -49,12 +48,6 @@ def get(access: Access, id: str, *, tenant: str | None = None, known_at: When | 
     """The memory that an id names, whatever its state."""
     with access.reader(tenant=tenant, known_at=known_at) as reader:
         return next(iter(reader.named([Selection.id(id)]).values()), None)
-
-
-def why(access: Access, id: str, *, tenant: str | None = None, known_at: When | None = None) -> Lineage:
-    """A memory with the records that made it, and the memories around it."""
-    with access.reader(tenant=tenant, known_at=known_at) as reader:
-        return lineage(reader, Selection.id(id))
 
 
 def diff(

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from stilltrue.api.access import Access
 from stilltrue.api.arguments import When, between, named
-from stilltrue.consumers.pipeline.tombstones import subject_keys
 from stilltrue.domain.briefing import MAX_BUDGET, MIN_BUDGET, SHORTEST_LINE, Briefing, brief
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.events.usage import Served
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.memory import Memory, Selection
+from stilltrue.domain.tombstones import subject_keys
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.usage.sections import Section, drawn

@@ -8,7 +8,7 @@ from typing import Any
 from stilltrue.api.access import Access
 from stilltrue.consumers.formats.batches import full_batches
 from stilltrue.consumers.pipeline.delivery import Advance, Delivery
-from stilltrue.consumers.pipeline.group_commit import GroupCommit
+from stilltrue.consumers.pipeline.group_commit import GroupCommit, InThread
 from stilltrue.consumers.pipeline.ingest import BATCH
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.grants import OPERATOR
@@ -58,7 +58,7 @@ def reset_offsets(access: Access, topic: str) -> None:
     access.parts.ingest.reset_offsets(topic)
 
 
-def group_commit(access: Access) -> GroupCommit:
+def group_commit(access: Access, in_thread: InThread) -> GroupCommit:
     """For one event loop: a writer whose callers share transactions. Each delivery carries its own grant."""
     access.as_operator("write for other callers")
-    return GroupCommit(access.parts.ingest)
+    return GroupCommit(access.parts.ingest, in_thread)

@@ -61,7 +61,6 @@ class Report:
         self._stored.close()
 
     def add(self, batch: Sequence[Delivery], results: Sequence[Result]) -> None:
-        from stilltrue.consumers.pipeline.validation import SECRET
 
         for delivery, result in zip(batch, results, strict=True):
             # The line alone: a file's name may be that of an erased subject.
@@ -72,12 +71,12 @@ class Report:
                 self._skips[reason] += 1
             if status in ("rejected", "skipped") and delivery.body:
                 self._foreign += not names_in(delivery.body).keys() & {"scope", "subject", "thread"}
-            if reason.startswith(SECRET):
-                self._secrets.add(f"line {line}: {reason.removeprefix(SECRET).lstrip(': ')}")
+            if result.code in ("secret", "redacted"):
+                self._secrets.add(f"line {line}: {reason.partition(': ')[2]}")
             if self._survey and status not in ("rejected", "skipped"):
                 self._stored.write(orjson.dumps([_tenant(delivery), result.id, line, status]) + b"\n")
             if self._as_json:
-                told = {"id": result.id, "status": status, "reason": result.reason}
+                told = {"id": result.id, "status": status, "code": result.code, "reason": result.reason}
                 json_line(told | {"review": result.review, "memory": result.memory, "line": line})
             elif status not in ("skipped", "duplicate") and (reason or status != "applied"):
                 if sys.stdout.isatty() and sys.stderr.isatty():

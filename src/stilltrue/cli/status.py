@@ -130,7 +130,7 @@ def _summary(event: "Event") -> str:
     record, fields = event.record, event.fields
     closed = [p.id for p in event.placements if p.successor == record.id and p.id != record.target]
     about = record.target or cell(closed)
-    said = fields.get("fact") or fields.get("reason") or record.held or fields.get("thread")
+    said = fields.get("fact") or fields.get("reason") or (record.held and str(record.held)) or fields.get("thread")
     if event.content is None and not record.held:
         said = "(content removed)"
     parts = [f"{record.id} -> {about}" if about else record.id, fields.get("subject"), said]

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from starlette.concurrency import run_in_threadpool
 
 from stilltrue.api.ledger import Ledger
 from stilltrue.domain.errors import ForbiddenError
@@ -39,7 +40,7 @@ def build(ledger: Ledger, names: Iterable[str] = ()) -> FastAPI:
     settings = ledger.settings.server
     app.state.ledger = ledger
     app.state.identities = Identities(ledger)
-    app.state.commits = ledger.group_commit()
+    app.state.commits = ledger.group_commit(run_in_threadpool)
     app.state.long_job = threading.Lock()
     app.state.allowance = Allowance(settings.requests_per_second, settings.concurrent_requests, time.monotonic)
     for routes in (*ROUTERS, pages.routes):

@@ -5,7 +5,6 @@ from typing import Any
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.memory import Memory
 from stilltrue.domain.records import Result
-from stilltrue.domain.timeline.doubts import REASONS
 from stilltrue.integrations.mcp.answers import Conflict, Served, Written
 from stilltrue.integrations.mcp.arguments import Correct, Remember
 from stilltrue.integrations.mcp.caller import Caller
@@ -46,7 +45,7 @@ def remember(caller: Caller, asked: Remember) -> Written:
     written, memory = _written(caller, result, old)
     if memory is None:
         return written
-    if written.conflicts and result.reason == REASONS["doubt"]:
+    if written.conflicts and result.code == "doubt":
         # A link cannot run backwards, so a fact cannot supersede one that begins after it.
         earlier = [one for one in written.conflicts if one.memory.valid_from <= memory.valid_from]
         for conflict in earlier:

@@ -53,8 +53,7 @@ async def write_record(view: View, request: Request) -> Result:
         raise ProblemError(400, "expected one record, found an array: send several to /v1/records/batch")
     [result] = await _stored(request, view, [_one(body, request.headers)])
     if result.status == "rejected":
-        reason = result.reason or ""
-        raise ProblemError(403 if reason.startswith("this key ") else 422, reason, result=result)
+        raise ProblemError(403 if result.code == "forbidden" else 422, result.reason or "", result=result)
     return result
 
 

@@ -3,6 +3,7 @@
 from sqlalchemy import select
 
 from stilltrue.domain.claims import Entry, Ruling, named_by
+from stilltrue.domain.timeline.commands import Rule
 from stilltrue.domain.timeline.runs import claim_of
 from stilltrue.projections.timeline import placements
 from stilltrue.services.compaction.expired import members_of
@@ -28,7 +29,7 @@ def merge(step: Step, older: Entry, newer: Entry) -> bool:
         if step.uow:
             ruling = Ruling(outcome="restate", by=f"{BY}: a duplicate", target=staying.id)
             for claim in claims:
-                step.uow.decider(step.tenant).rule(step.uow, claim.id, ruling)
+                step.uow.decide(step.tenant, Rule(claim.id, ruling))
         return True
     return False
 

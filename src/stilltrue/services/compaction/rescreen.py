@@ -6,8 +6,10 @@ import orjson
 from sqlalchemy import select
 
 from stilltrue.domain.claims import Content, Entry
+from stilltrue.domain.quarantine import reason_for
 from stilltrue.domain.records import BOUNDARIES
 from stilltrue.domain.screen import Finding, Screen
+from stilltrue.domain.timeline.commands import Amend
 from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.infra.db.schema import contents
 from stilltrue.projections.records import records
@@ -84,8 +86,7 @@ def _quarantine(run: Run, tenant: str, ids: list[str]) -> None:
             ):
                 run.done[tenant]["quarantined"] += 1
                 if step.uow:
-                    why = f"`{finding.field}` holds personal or confidential matter: {finding.label}"
-                    step.uow.decider(tenant).amend(step.uow, entry.id, held=why)
+                    step.uow.decide(tenant, Amend(entry.id, {"held": reason_for(finding)}))
 
 
 def _vouched_for(identity_map: IdentityMap, entry: Entry) -> bool:

@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 
 from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.consumers.pipeline.ingest import Ingest
-from stilltrue.consumers.pipeline.tombstones import Tombstones
 from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork
-from stilltrue.consumers.pipeline.validation import Admitted, Refused
+from stilltrue.consumers.pipeline.validation import Refused
+from stilltrue.domain.admission import Admitted
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.domain.events.review import Cleared, Flagged
 from stilltrue.domain.events.upkeep import Consolidated
@@ -20,6 +20,7 @@ from stilltrue.domain.instants import instant
 from stilltrue.domain.records import Result
 from stilltrue.domain.review import FORGET, UNREAD
 from stilltrue.domain.timeline.lineup import item_id
+from stilltrue.domain.tombstones import Tombstones
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.infra.models.local import Models
 from stilltrue.projections.threads import due_threads, no_longer_unread, passed_over

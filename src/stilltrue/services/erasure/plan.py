@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from stilltrue.consumers.pipeline.tombstones import delivery_key, subjects_of
 from stilltrue.consumers.pipeline.validation import is_made_up
 from stilltrue.domain.claims import Entry, fields_of
 from stilltrue.domain.errors import ForbiddenError, NotFoundError
@@ -15,6 +14,7 @@ from stilltrue.domain.events.review import Settled
 from stilltrue.domain.grants import Grant
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.names import KeyedHasher
+from stilltrue.domain.tombstones import delivery_key, subjects_of
 from stilltrue.infra.eventstore.mapper import topic_of
 from stilltrue.services.erasure.queries import ErasureQueries
 from stilltrue.services.erasure.quotations import Censor, is_sentence, name_pattern, spelt, strings_in

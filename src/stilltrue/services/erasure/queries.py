@@ -10,7 +10,7 @@ from stilltrue.domain.claims import Entry
 from stilltrue.domain.events.removal import Erased, Filing, Purged
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.timeline.identity_map import IdentityMap
-from stilltrue.infra.db.dialects import among
+from stilltrue.infra.db.dialects import among, like_in_any_case
 from stilltrue.infra.db.schema import contents, events
 from stilltrue.infra.eventstore.application import events_at
 from stilltrue.infra.eventstore.mapper import topic_of
@@ -121,7 +121,7 @@ class ErasureQueries:
             spellings.add(exact)
         if not name.isascii():
             spellings |= {cased(one) for one in spellings for cased in (str.lower, str.upper, str.title)}
-        like = contents.c.body.like if self.connection.dialect.name == "sqlite" else contents.c.body.ilike
+        like = like_in_any_case(contents.c.body, self.connection.dialect)
         query = (
             select(contents.c.position, contents.c.body, events.c.stream, events.c.topic, _r.id, _r.replaced)
             .outerjoin(events, events.c.position == contents.c.position)

@@ -13,22 +13,14 @@ from stilltrue.domain.grants import Grant
 from stilltrue.domain.instants import moment_of
 from stilltrue.infra.db.database import Database
 from stilltrue.infra.db.schema import offsets
+from stilltrue.infra.db.vacuum import leftovers
 from stilltrue.services.erasure.plan import Plan
 from stilltrue.services.erasure.removal import erase
-from stilltrue.services.erasure.secure_delete import may_scrub, scrub
+from stilltrue.services.erasure.secure_delete import scrub
 
 _EVERYWHERE = (
     "Backups, disk snapshots and earlier exports keep what they held.",
     "The files that were ingested, and whatever was already served to an agent, are unchanged.",
-)
-_SQLITE = "The file system or the drive may keep freed blocks until it reuses them."
-_POSTGRES = (
-    "PostgreSQL keeps deleted rows in its pages until the space is reused or VACUUM FULL is run, "
-    "and in its write-ahead log, archives and replicas until they are recycled."
-)
-_NOT_OWNER = (
-    "This role does not own the ledger's tables, so it cannot vacuum them: pg_stats may show samples of the erased "
-    "text until their owner runs VACUUM (ANALYZE)."
 )
 _CONFINED = "This key is limited to some scopes or subjects. Copies and turns outside them were not looked for."
 
@@ -120,8 +112,6 @@ def carry_out(uow: UnitOfWork, plan: Plan, grant: Grant, ledger_id: str, remarks
     event = erase(uow, plan, {name: plan.censor(text) for name, text in remarks.items()} or None)
     topics = [] if grant.tenant else sorted(set(uow.connection.scalars(select(offsets.c.topic))))
     kafka = f"Kafka keeps what was published until its retention ends{': ' if topics else ''}{', '.join(topics)}."
-    storage = [_SQLITE] if uow.connection.dialect.name == "sqlite" else [_POSTGRES]
-    storage += [] if may_scrub(uow.connection) else [_NOT_OWNER]
     return Receipt(
         ledger=ledger_id,
         tenant=plan.tenant,
@@ -136,7 +126,7 @@ def carry_out(uow: UnitOfWork, plan: Plan, grant: Grant, ledger_id: str, remarks
         bars=plan.bars,
         deliveries=list(event.deliveries),
         topics=topics,
-        beyond_reach=[kafka, *_EVERYWHERE, *storage, *([_CONFINED] if grant.confined else [])],
+        beyond_reach=[kafka, *_EVERYWHERE, *leftovers(uow.connection), *([_CONFINED] if grant.confined else [])],
     )
 
 

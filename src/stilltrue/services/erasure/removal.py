@@ -5,12 +5,13 @@ from typing import Any, cast
 
 from sqlalchemy import select
 
-from stilltrue.consumers.pipeline.tombstones import id_key, saying_key, subject_keys, subjects_of
 from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork
 from stilltrue.domain.claims import own_fields
 from stilltrue.domain.events.removal import Erased, Filing, Purged, Removal
 from stilltrue.domain.events.review import Cleared
 from stilltrue.domain.grants import OPERATOR
+from stilltrue.domain.timeline.commands import ResetSlots
+from stilltrue.domain.tombstones import id_key, saying_key, subject_keys, subjects_of
 from stilltrue.infra.db.dialects import among
 from stilltrue.projections import search
 from stilltrue.projections.flags import flags
@@ -40,7 +41,7 @@ def erase(uow: UnitOfWork, plan: Plan, remarks: Mapping[str, str] | None) -> Era
     if plan.bars or plan.as_of:
         claims = [(e.claim.slot, plan.why[e.id]) for e in plan.entries if e.claim and e.header.type != "message"]
         own = {slot for slot, why in claims if why == "subject"}
-        uow.decider(plan.tenant).vacate(uow, own, {slot for slot, _ in claims} - own)
+        uow.decide(plan.tenant, ResetSlots(own, {slot for slot, _ in claims} - own))
         uow.flush()
     return cast("Erased", removal)
 

@@ -1,31 +1,19 @@
-"""Getting deleted bytes out of the database's files."""
+"""The vacuum that a removal owes, until its bytes have left the database's files."""
 
-import os
-import subprocess
-import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import suppress
 
 from sqlalchemy import Connection, inspect, select
-from sqlalchemy.exc import DBAPIError
 
 from stilltrue.domain.errors import UnavailableError
 from stilltrue.domain.events.removal import SCRUB
 from stilltrue.infra.db.database import Database
-from stilltrue.infra.db.engines import BUSY_SECONDS
 from stilltrue.infra.db.rows import execute_many
 from stilltrue.infra.db.schema import chores
+from stilltrue.infra.db.vacuum import vacuum
 from stilltrue.projections.runner import owned
-from stilltrue.services.erasure import free_pages
 
 PATIENCE_SECONDS = 10.0
 """How long to wait for a reader that still sees the database as it was before the removal."""
-REWRITE_BYTES = 32 * 2**20
-"""A smaller file is written anew, which also shrinks it. A larger one is wiped in place."""
-
-_TURN_SECONDS = 0.25
 _OWE = (
     "INSERT INTO chores (name, done_through) VALUES (?, ?) "
     "ON CONFLICT (name) DO UPDATE SET done_through = excluded.done_through"
@@ -34,17 +22,6 @@ _HOLDING_TEXT = (
     *("contents", "records", "rejects", "aliases", "vectors"),
     *("unread", "boundaries", "access_keys", "access_subjects"),
 )
-_OWNS = "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = 'contents'::regclass"
-# ANALYZE leaves the samples of a table that is now empty. Giving a column its own type again drops them.
-_RETYPINGS = """
-    SELECT format('ALTER TABLE %%s ALTER %%I TYPE %%s COLLATE %%s',
-                  c.oid::regclass, a.attname, format_type(a.atttypid, a.atttypmod), a.attcollation::regcollation)
-    FROM pg_class c
-    JOIN pg_namespace n ON n.oid = c.relnamespace
-    JOIN pg_attribute a ON a.attrelid = c.oid AND a.attcollation <> 0
-    JOIN pg_stats s ON (s.schemaname, s.tablename, s.attname) = (n.nspname, c.relname, a.attname)
-    WHERE c.oid = ANY(%s::text[]::regclass[]) AND c.reltuples = 0 AND pg_has_role(c.relowner, 'USAGE')
-"""
 
 
 def owe_scrub(connection: Connection, position: int) -> None:
@@ -55,80 +32,17 @@ def scrub(database: Database, patience: float | None = None) -> bool:
     """Finish the removals committed so far. False if a reader is in the way: the work then stays owed."""
     with database.reading() as connection:
         owed = connection.scalar(select(chores.c.done_through).where(chores.c.name == SCRUB))
-    if owed is None:
-        return True
-    with database.outside_transaction() as connection:
-        if database.path is None:
-            _vacuum_postgres(connection)
-        elif not _scrub_sqlite(connection, database.path, PATIENCE_SECONDS if patience is None else patience):
-            return False
+        if owed is None:
+            return True
+        trailing = connection.scalars(select(owned.c.name)).all() if inspect(connection).has_table(owned.name) else []
+    if not vacuum(database, [*_HOLDING_TEXT, *trailing], PATIENCE_SECONDS if patience is None else patience):
+        return False
     with database.writing() as connection:
         connection.execute(chores.delete().where(chores.c.name == SCRUB, chores.c.done_through == owed))
     return True
-
-
-def may_scrub(connection: Connection) -> bool:
-    """PostgreSQL passes over another role's tables with no more than a warning."""
-    return connection.dialect.name == "sqlite" or bool(connection.exec_driver_sql(_OWNS).scalar_one())
 
 
 def scrub_if_free(database: Database) -> None:
     """Scrub, unless that means waiting, or the database cannot be written. The work then stays owed."""
     with suppress(UnavailableError):
         scrub(database, patience=0)
-
-
-def _scrub_sqlite(connection: Connection, path: Path, patience: float) -> bool:
-    # `secure_delete` zeroes a row where it is now. It misses the copies left behind whenever the row moved
-    # between pages, in their unused middles, so all pages have to be seen to.
-    if not _empty_wal(connection, patience):
-        return False
-    outcome = _wipe(path) if path.stat().st_size >= REWRITE_BYTES else free_pages.UNSUITED
-    if outcome == free_pages.BUSY:
-        return False
-    if outcome != free_pages.WIPED:
-        connection.exec_driver_sql("VACUUM").close()
-    return _empty_wal(connection, max(patience, _TURN_SECONDS))
-
-
-def _wipe(path: Path) -> str:
-    """An embedded or frozen interpreter has no Python to start, and Windows locks part of the file against reading."""
-    if os.name != "posix" or not Path(sys.executable or "").name.lower().startswith("python"):
-        return free_pages.UNSUITED
-    command = [sys.executable, "-I", "-S", free_pages.__file__, str(path), str(BUSY_SECONDS)]
-    try:
-        return subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL).stdout.strip()
-    except OSError:
-        return free_pages.UNSUITED
-
-
-def _empty_wal(connection: Connection, patience: float) -> bool:
-    """A checkpoint keeps writers out while it waits for readers, so it waits in short turns."""
-    deadline = time.monotonic() + patience
-    with _waiting(connection, min(patience, _TURN_SECONDS)):
-        while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
-            if time.monotonic() >= deadline:
-                return False
-            time.sleep(0.05)
-    return True
-
-
-@contextmanager
-def _waiting(connection: Connection, seconds: float) -> Iterator[None]:
-    connection.exec_driver_sql(f"PRAGMA busy_timeout = {int(seconds * 1000)}").close()
-    try:
-        yield
-    finally:
-        connection.exec_driver_sql(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}").close()
-
-
-def _vacuum_postgres(connection: Connection) -> None:
-    """The planner's statistics hold sample values, so they are gathered again too."""
-    exists, quote = inspect(connection).has_table, connection.dialect.identifier_preparer.quote
-    trailing = list(connection.scalars(select(owned.c.name))) if exists(owned.name) else []
-    tables = list(map(quote, filter(exists, [*_HOLDING_TEXT, *trailing])))
-    connection.exec_driver_sql(f"VACUUM (ANALYZE, INDEX_CLEANUP ON) {', '.join(tables)}").close()
-    for retyping in connection.exec_driver_sql(_RETYPINGS, (tables,)).scalars().all():
-        # A long reader or somebody's view is in the way. The next scrub tries again, and new rows renew the samples.
-        with suppress(DBAPIError):
-            connection.exec_driver_sql(f"SET LOCAL lock_timeout = '1s'; {retyping}".replace("%", "%%")).close()

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from stilltrue.consumers.pipeline.ingest import Ingest
-from stilltrue.consumers.pipeline.tombstones import subject_keys
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.events.review import Settled
 from stilltrue.domain.memory import Selection
 from stilltrue.domain.timeline.identity_map import IdentityMap
+from stilltrue.domain.tombstones import subject_keys
 from stilltrue.infra.db.database import ConflictError
 from stilltrue.projections.queries.reviews import Queue, ReviewItem
 from stilltrue.services.erasure.plan import plan_records

@@ -11,6 +11,7 @@ from stilltrue.domain.claims import Entry, Ruling, same_subject
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.instants import FOREVER, Instant
 from stilltrue.domain.names import folded
+from stilltrue.domain.timeline.commands import Amend, Rule
 from stilltrue.domain.timeline.runs import claim_of
 from stilltrue.services.erasure.queries import ErasureQueries
 
@@ -22,15 +23,14 @@ class Verdicts:
     def __init__(self, uow: UnitOfWork, ingest: Ingest, tenant: str, item: str) -> None:
         self._uow, self._ingest = uow, ingest
         self._tenant, self._item = tenant, item
-        self._decider = uow.decider(tenant)
-        self._identity_map = self._decider.identity_map
+        self._identity_map = uow.decider(tenant).identity_map
 
     def untie(self, ids: Sequence[str], reason: str) -> None:
         """Take back the doubt, or the unsound links, between the sides. Any verdict answers those."""
         ties = {"doubt": ("doubts",), "link": ("supersedes", "superseded_by")}.get(reason, ())
         for entry in self._identity_map.all(ids):
             if undone := [name for name in ties if getattr(entry.header, name) in ids]:
-                self._decider.amend(self._uow, entry.id, **dict.fromkeys(undone))
+                self._uow.decide(self._tenant, Amend(entry.id, dict.fromkeys(undone)))
 
     def keep(self, kept_id: str, ids: Sequence[str], reason: str) -> None:
         """What began earlier than the kept claim is superseded by it. What did not is withdrawn."""
@@ -75,8 +75,8 @@ class Verdicts:
                 self._rule(entry, Ruling(outcome="alias", target=canonical.id, by=BY))
 
     def release(self, record_id: str, boundary: str | None) -> None:
-        limits: dict[str, Any] = {"fields": {"kind": "exception", "boundary": boundary}} if boundary else {}
-        self._decider.amend(self._uow, record_id, held=None, doubts=None, released=True, **limits)
+        limits: dict[str, Any] = {"amended": {"kind": "exception", "boundary": boundary}} if boundary else {}
+        self._uow.decide(self._tenant, Amend(record_id, {"held": None, "doubts": None, "released": True}, limits))
 
     def _claims(self, entry: Entry) -> list[Entry]:
         """The claims of an entry's memory, in order."""
@@ -102,7 +102,7 @@ class Verdicts:
             return
         opposed = kept.header.superseded_by == old.id or kept.id in (old.header.target, old.header.supersedes)
         if not opposed and old.content and not old.header.superseded_by and old.reaches(kept):
-            self._decider.amend(self._uow, old.id, superseded_by=kept.id)
+            self._uow.decide(self._tenant, Amend(old.id, {"superseded_by": kept.id}))
         if (head.placement.valid_until or FOREVER) > start:
             self._say({"type": "expired", "target": old.id, "valid_until": start}, self._uow.now)
 
@@ -119,7 +119,7 @@ class Verdicts:
         earlier = entry.content.get("ruling") if entry.content else None
         if earlier and "gist" in earlier:
             ruling["gist"] = earlier["gist"]
-        self._decider.rule(self._uow, entry.id, ruling)
+        self._uow.decide(self._tenant, Rule(entry.id, ruling))
 
 
 def _attribute(entry: Entry) -> str:

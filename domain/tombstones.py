@@ -1,13 +1,20 @@
 """Tombstones: what an erasure leaves, so that ingest refuses records that would bring the erased back."""
 
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Protocol
 
 from stilltrue.domain.claims import Content, own_fields
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.names import KeyedHasher
-from stilltrue.projections.repository import SqlRepository
+
+
+class StoredTombstones(Protocol):
+    """Those of one tenant."""
+
+    def bars(self, keys: Collection[str]) -> dict[str, Instant]: ...
+    def has_bars(self) -> bool: ...
+    def mentions(self, name: str) -> bool: ...
 
 
 def subjects_of(fields: Mapping[str, Any]) -> list[tuple[str | None, str]]:
@@ -52,10 +59,10 @@ class Tombstones:
     """What has been erased of one tenant, and when. The subjects of one batch are fetched together."""
 
     def __init__(
-        self, repository: SqlRepository, hasher: KeyedHasher, tenant: str, batch: Iterable[Mapping[str, Any]]
+        self, repository: StoredTombstones, hasher: KeyedHasher, tenant: str, batch: Iterable[Mapping[str, Any]]
     ) -> None:
         self._repository, self._hasher, self._tenant = repository, hasher, tenant
-        self._any = repository.has.bars
+        self._any = repository.has_bars()
         self._erased: dict[str, Instant | None] = {}
         self.refused: set[str] = set()
         """The ids that this batch turned away."""

@@ -1,0 +1,116 @@
+"""What only the stored records can say against a record that is valid by itself."""
+
+from dataclasses import dataclass
+
+from stilltrue.domain.claims import Content, Entry, Fields, may_write, own_fields
+from stilltrue.domain.instants import FOREVER, Instant
+from stilltrue.domain.quarantine import read_together
+from stilltrue.domain.reasons import Reason
+from stilltrue.domain.records import Record
+from stilltrue.domain.timeline.links import Links
+from stilltrue.domain.timeline.terms import Terms, replaces_anything
+from stilltrue.domain.tombstones import Tombstones
+
+_MEMORIES = ("asserted", "superseded", "corrected", "promoted", "message")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Read:
+    """The subjects that one call of the resolver looked at, and the log's position in its snapshot."""
+
+    position: int
+    subjects: frozenset[tuple[str, str, str]]
+
+
+@dataclass(slots=True)
+class Admitted:
+    """A valid record that holds no secret."""
+
+    id: str
+    tenant: str
+    record: Record
+    content: Content
+    time: Instant | None
+    """Its own time, else the adapter's."""
+    held: Reason | None = None
+    remark: Reason | None = None
+    producer: str | None = None
+    fresh: bool = False
+    """Whether the id was made up here."""
+    context: str | None = None
+    replaces: str | None = None
+    """The memory that it seemed to replace before the lock was taken, where no ruling says so."""
+    read: Read | None = None
+
+    @property
+    def fields(self) -> Fields:
+        return own_fields(self.content)
+
+
+@dataclass(frozen=True)
+class Admission:
+    """One tenant's rules of entry."""
+
+    terms: Terms
+    tombstones: Tombstones
+
+    def objection(self, one: Admitted, record_id: str, target: Entry | None, time: Instant) -> Reason | None:
+        """Why a record that is no duplicate has to be rejected, were it stored under this id."""
+        record = one.record
+        if stored := self.terms.identity_map.get(record_id):
+            return Reason("id_erased" if stored.erased else "id_taken")
+        if barred := self._barred(one, record_id, target):
+            return barred
+        start, end = record.get("valid_from", time), record.get("valid_until", "~")
+        if end <= start and record["type"] not in ("expired", "corrected"):
+            return Reason("ends_before_start")
+        if target:
+            return self._against_change(one, target)
+        if "target" in record and time >= (self.tombstones.of_id(record["target"]) or FOREVER):
+            return Reason("target_erased")
+        bare = "target" in record and "subject" not in record
+        return Reason("target_barred") if bare and self.tombstones.turned_away(record["target"]) else None
+
+    def _barred(self, one: Admitted, record_id: str, target: Entry | None) -> Reason | None:
+        tombstones = self.tombstones
+        if not one.fresh and tombstones.of_id(record_id):
+            return Reason("id_erased")
+        if one.fresh and one.time and tombstones.was_erased(one.content, one.time):
+            return Reason("record_erased")
+        # A trace resends a conversation's earlier turns, each time with a later time.
+        resent = (
+            one.record["type"] == "message" and tombstones.against(one.fields, None) and tombstones.turned_away(one.id)
+        )
+        return Reason("subject_erased") if resent or tombstones.against(_place_of(one, target), one.time) else None
+
+    def _against_change(self, one: Admitted, target: Entry) -> Reason | None:
+        record = one.record
+        if target.erased:
+            return Reason("target_erased")
+        if record["type"] == "corrected" and any(heir.erased for heir in Links(self.terms.identity_map).heirs(target)):
+            return Reason("correction_erased")
+        if secret := self._secret_with(one, target):
+            return secret
+        complete = record.keys() >= {"scope", "subject", "fact"}
+        if "within" in one.content or (complete and record["type"] in ("superseded", "promoted")):
+            return None
+        if target.header.type not in _MEMORIES:
+            return Reason("not_a_memory", detail=target.header.type)
+        needs_fields = record["type"] != "expired" and (record["type"] != "corrected" or replaces_anything(one.content))
+        return Reason("target_purged") if target.content is None and needs_fields and not complete else None
+
+    def _secret_with(self, one: Admitted, target: Entry) -> Reason | None:
+        base = target.fields or {}
+        reached = may_write(one.content, base.get("scope"), base.get("subject"))
+        together = read_together(one.fields, base) if reached and one.record["type"] != "expired" else None
+        finding = together and self.terms.screen.secret(together)
+        return Reason("secret", "read with its target's fields, `fact`", finding.label) if finding else None
+
+
+def _place_of(one: Admitted, target: Entry | None) -> Fields:
+    """A change that gives a scope or a subject inherits the other."""
+    fields = one.fields
+    if "target" not in fields or fields.keys().isdisjoint(("scope", "subject")):
+        return fields
+    inherited = (target and target.fields) or {}
+    return {name: inherited[name] for name in ("scope", "subject") if name in inherited} | fields
