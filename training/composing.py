@@ -1,6 +1,7 @@
-"""More turns for the tagger, put together from the facts files: lone facts, compound ones, and questions."""
+"""More turns for the tagger, put together from the facts files: lone facts, compound ones, pasted ones, questions."""
 
 import random
+import re
 from collections.abc import Iterator
 
 from stilltrue.domain.extraction.marks import Mark, Quote, Said
@@ -11,6 +12,8 @@ from training.examples import Corpus, chance, some
 _BETWEEN = (" and ", " and ", " and ", ", and ", ", ", "; ", ". ", ". Also, ", " but ", "\n")
 _LEADS = ("", "", "", "", "Remember that ", "FYI ", "btw ", "Note: ", "For the record, ", "Keep in mind ")
 _GAPS = (" ", " ", "\n", "\n\n")
+_HANDOVER = re.compile(r'([^\n:"]{8,70}?)\.?(?::\s|\n)\s*["A-Z].{25}')
+_BEFORE_A_TEXT = (": ", ": ", ":\n", ":\n\n", "\n", "\n\n", ".\n")
 
 
 def composed(data: Corpus) -> Iterator[tuple[Said, list[Mark], str | None]]:
@@ -19,6 +22,9 @@ def composed(data: Corpus) -> Iterator[tuple[Said, list[Mark], str | None]]:
     asides = [
         line.text for line in turns if line.role == "user" and not line.labels and _is_a_short_question(line.text)
     ]
+    idle = [line.text for line in turns if line.role == "user" and not line.labels]
+    handovers = [found[1] for text in idle if (found := _HANDOVER.match(text))]
+    rules = [one.mark.own.of([Said("user", t.text)]) for t in turns for one in t.labels if one.act == "rule"]
     for subject in data.subjects:
         if subject.scope not in ("client", "collaborator") or subject.foreign:
             continue
@@ -27,6 +33,10 @@ def composed(data: Corpus) -> Iterator[tuple[Said, list[Mark], str | None]]:
             second = random.choice(facts)
             said = [first, second] if second != first and chance(0.6) else [first]
             yield *_turn(said, subject.scope, random.choice(asides)), client
+        for fact in some(facts, 0.07):
+            text = random.choice(rules) if chance(0.4) else fact
+            opening = random.choice(handovers) + random.choice(_BEFORE_A_TEXT)
+            yield Said("user", f"{opening}{text[0].upper()}{text[1:]}."), [], client
         for question in some([text for fact in subject.facts for text in fact.lines["Q"]], 0.02):
             yield Said("user", question.lower().rstrip("?") if chance(0.6) else question), [], client
 

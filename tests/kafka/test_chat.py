@@ -9,7 +9,7 @@ from stilltrue import Ledger
 
 THREADS = [
     ["Can you plan May for them? The refund window is 30 days.", "They ship with Parcelo."],
-    ["Their refund window is now 45 days instead of 30.", "Is it sunny there?"],
+    ["Their refund window is now 45 days.", "Is it sunny there?"],
     ["Update the FAQ, they've switched from Parcelo to Swiftpost for shipping."],
 ]
 

@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from stilltrue.projections.records import records
 
-REFUND = "Larkspur's refund window is now 45 days instead of 30."
+REFUND = "Larkspur's refund window is now 45 days."
 NO_MODEL = {"folder": "/dev/null/models"}
 
 

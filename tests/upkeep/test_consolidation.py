@@ -139,7 +139,7 @@ def test_an_erasure_during_the_reading_lets_nothing_back_in(local, disk, monkeyp
 
 
 def test_a_subject_erased_under_another_spelling_is_not_written_to(local):
-    given(local, turn("1", "Quillon's refund window is now 45 days instead of 30.", about=None), boundary())
+    given(local, turn("1", "Quillon's refund window is now 45 days.", about=None), boundary())
     local.erase(subject="Quillon")
     local.consolidate()
     assert local.history(scope="client") == []
@@ -206,7 +206,7 @@ def test_a_confined_publishers_turns_write_only_where_its_key_reaches(local):
 
 def test_what_is_distilled_is_screened_and_resolved(local):
     given(local, claim("old", "Larkspur's notice period is 30 days.", subject="larkspur", time="2025-01-01"))
-    private = "My home address is 14 Alder Lane, Leeds, so always post my contracts there."
+    private = "My home address is 14 Alder Lane, Leeds."
     given(local, turn("1", NOTICE), turn("2", private), turn("3", "Their password is Tq7vLm2-heron"), boundary())
     assert local.consolidate().quarantined == 1
     [memory] = [memory for memory in local.show() if memory.scope != "episode"]
