@@ -8,7 +8,7 @@ from stilltrue.domain.quarantine import read_together
 from stilltrue.domain.reasons import Reason
 from stilltrue.domain.records import Record
 from stilltrue.domain.timeline.links import Links
-from stilltrue.domain.timeline.terms import Terms, replaces_anything
+from stilltrue.domain.timeline.terms import Terms, ends_by, gives_only_an_end, replaces_anything
 from stilltrue.domain.tombstones import Tombstones
 
 _MEMORIES = ("asserted", "superseded", "corrected", "promoted", "message")
@@ -41,6 +41,11 @@ class Admitted:
     replaces: str | None = None
     """The memory that it seemed to replace before the lock was taken, where no ruling says so."""
     read: Read | None = None
+    expected: int | None = None
+    """The position at which its author read the target."""
+    document: str | None = None
+    anonymous: bool = False
+    """Whether it came with no id."""
 
     @property
     def fields(self) -> Fields:
@@ -75,7 +80,7 @@ class Admission:
         tombstones = self.tombstones
         if not one.fresh and tombstones.of_id(record_id):
             return Reason("id_erased")
-        if one.fresh and one.time and tombstones.was_erased(one.content, one.time):
+        if one.anonymous and one.time and tombstones.was_erased(one.content, one.time):
             return Reason("record_erased")
         # A trace resends a conversation's earlier turns, each time with a later time.
         resent = (
@@ -96,8 +101,23 @@ class Admission:
             return None
         if target.header.type not in _MEMORIES:
             return Reason("not_a_memory", detail=target.header.type)
+        if record["type"] == "corrected" and (unfit := self._against_end(one, target)):
+            return unfit
         needs_fields = record["type"] != "expired" and (record["type"] != "corrected" or replaces_anything(one.content))
         return Reason("target_purged") if target.content is None and needs_fields and not complete else None
+
+    def _against_end(self, one: Admitted, target: Entry) -> Reason | None:
+        """Why the end that a correction gives cannot take effect. Beside other fields, a late one may stay."""
+        identity_map, record = self.terms.identity_map, one.record
+        heir = Links(identity_map).heir(target)
+        if (head := heir and identity_map.get(heir.placement.memory)) is None:
+            return None
+        placed = head.placement
+        if ends_by(record.get("valid_from") or placed.valid_from or "", one.content):
+            return Reason("ends_first")
+        end = record.get("valid_until") or record.get("expires_at")
+        outrun = end and placed.successor and (placed.valid_until or end) < end
+        return Reason("ends_sooner", detail="superseded") if outrun and gives_only_an_end(one.content) else None
 
     def _secret_with(self, one: Admitted, target: Entry) -> Reason | None:
         base = target.fields or {}

@@ -38,6 +38,10 @@ class Header(NamedTuple):
     """A hash of the CloudEvent source, when the id came from the envelope and is unique only to that source."""
     confined: bool = False
     """Whether its publisher could reach only some scopes or subjects."""
+    reverted: bool = False
+    """Whether it counts as never sent."""
+    shared: bool = False
+    """Whether a person kept it beside the claims that it tied with."""
 
 
 class Claim(NamedTuple):
@@ -57,6 +61,8 @@ class Claim(NamedTuple):
     thread: str | None = None
     """The keyed hash of the thread that a task belongs to."""
     derived_from: tuple[str, ...] = ()
+    amends: bool = False
+    """It corrects only side fields, so the memory that it replaces was true, and goes on in it."""
 
 
 class Cut(NamedTuple):
@@ -65,7 +71,11 @@ class Cut(NamedTuple):
     at: Instant
     successor: str = ""
     said: Instant = ""
-    """When an expiry was said. It also ends the restatements said before then, whenever they start."""
+    """When it was said. It also ends the restatements said before then, whenever they start."""
+
+    def voids(self, claim: "Claim") -> bool:
+        """Whether it supersedes the claim before that starts."""
+        return bool(self.successor) and self.at < claim.valid_from
 
 
 class Group(NamedTuple):
@@ -188,6 +198,7 @@ class Entry:
     lined: bool = False
     gist: str = ""
     lane: int | None = None
+    void: bool = False
     group: Group = _UNLINED
     key: tuple[Group, str] = (_UNLINED, "")
 

@@ -9,6 +9,12 @@ Instant: TypeAlias = str
 
 DAWN: Instant = "0001-01-01T00:00:00.000000Z"
 FOREVER: Instant = "9999-12-31T23:59:59.999999Z"
+MAX_SKEW = timedelta(minutes=10)
+"""How far two machines' clocks may differ before one of them is taken to be wrong."""
+CLOCK_AHEAD = (
+    "The ledger's recorded time, {}, is far ahead of this machine's clock, so --known-at misses what is written now. "
+    "If this clock is right, run `stilltrue reset-clock`."
+)
 
 
 def instant(moment: datetime) -> Instant:
@@ -30,3 +36,12 @@ def shifted(at: Instant, by: timedelta) -> Instant:
         return instant(moment_of(at) + by)
     except OverflowError:
         return FOREVER if by > timedelta(0) else DAWN
+
+
+def present(now: Instant, recorded: Instant) -> Instant:
+    """What has just been recorded is never in the future, though another machine's clock may be a little ahead."""
+    return recorded if now < recorded and not is_far_ahead(recorded, now) else now
+
+
+def is_far_ahead(recorded: Instant, now: Instant) -> bool:
+    return recorded > now and recorded > shifted(now, MAX_SKEW)

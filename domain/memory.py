@@ -52,6 +52,8 @@ class Memory:
     """Its state at the valid time asked for."""
     review: str | None
     """The review item, while it is disputed."""
+    position: int = 0
+    """That of the last event to change it. A change may send it back as `expected_position`."""
     rivals: list[str] = field(default_factory=list)
     """The memories that it is disputed with. A rival in quarantine is not named."""
     unconfirmed: bool = False
@@ -74,6 +76,7 @@ class Selection:
     subjects: tuple[str, ...] = ()
     """Any of these, where several are asked for."""
     kinds: tuple[str, ...] = ()
+    agent: str | None = None
 
     @classmethod
     def of(
@@ -86,6 +89,7 @@ class Selection:
         attribute: str | None = None,
         valid_at: object = None,
         known_at: object = None,
+        agent: str | None = None,
     ) -> "Selection":
         """From what a user typed."""
         return cls(
@@ -96,6 +100,7 @@ class Selection:
             asked("valid_at", parse_instant, valid_at),
             asked("known_at", parse_instant, known_at),
             grant,
+            agent=asked("agent", _name, agent),
         )
 
     def admits(self, memory: Memory) -> bool:

@@ -20,6 +20,7 @@ _NAMING = ("id", "tenant", "scope", "subject", "thread", "speaker")
 _TYPES = {folded(name): name for name in TYPES}
 _ONLY_FOR = {
     "target": TARGETED,
+    "expected_position": TARGETED,
     "succeeded": {"task_completed", "thread_closed"},
     **{name: {"message"} for name in ("speaker", "role", "text", "about")},
 }

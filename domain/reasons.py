@@ -18,6 +18,9 @@ SENTENCES = {
     "correction_erased": "it would build on a correction of its target that was erased; assert the fact anew",
     "not_a_memory": "its target is a record of type {detail}, not a memory",
     "ends_before_start": "`valid_until` must be later than `valid_from`, which defaults to `time`",
+    "ends_first": "the end that it gives is no later than the memory's start: to withdraw the memory, give no field",
+    "ends_sooner": "the end that it gives has no effect, since the memory is {detail} before then",
+    "moved": "the memory has changed since it was read, by {detail}: read it again",
     # Stored, with a remark.
     "redacted": "a secret is never stored: {detail} in {field} was redacted",
     # Waiting.
@@ -37,7 +40,7 @@ SENTENCES = {
     "tie": "different facts were stated for the same moment",
     "link": "a supersession link runs backwards or in a circle, and has no effect",
     "doubt": "it may or may not replace another memory",
-    "source": "what it was derived from was corrected or erased",
+    "source": "what it was derived from was corrected, reverted or erased",
     "story": "it is too long for a permanent memory: restate it briefly, and link the long form as evidence",
     "circle": "it and the changes around it keep altering one another, so it was left as it then stood",
 }

@@ -86,6 +86,10 @@ class Record(TypedDict, total=False):
     superseded_by: Annotated[Name, Field(description="The id of a memory that closes this one.")]
     target: Annotated[Name, Field(description="The id of the memory that a change is about.")]
     reason: Annotated[str, Field(description="Why the change was made.")]
+    expected_position: Annotated[
+        int,
+        Field(ge=0, lt=2**63, description="The target's `position` as read. If it has moved, the change is rejected."),
+    ]
     speaker: Annotated[Name, Field(description="Who spoke a message.")]
     role: Annotated[str, Field(description="The speaker's part, such as user, assistant or tool.")]
     text: Annotated[str, Field(description="What a message says.")]

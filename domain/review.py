@@ -7,6 +7,7 @@ from stilltrue.domain.memory import Memory
 RIVALRIES = ("tie", "doubt", "contradiction", "synonym")
 """The reasons of the items whose sides may not all be true."""
 FORGET = "forget"
+LAPSE = "lapse"
 UNREAD = "unread"
 """The reason, and the id, of a tenant's one item for the turns that no extractor could read."""
 UNREAD_REMEDY = "the built-in extractor reads only English: set `language.url`, and a language model will read them"

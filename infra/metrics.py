@@ -49,6 +49,8 @@ class _Standing(Protocol):
     @property
     def unread(self) -> int: ...
     @property
+    def clock_ahead(self) -> bool: ...
+    @property
     def projections(self) -> Sequence[_Progress]: ...
 
 
@@ -118,6 +120,7 @@ class _Gauges(Collector):
         yield GaugeMetricFamily("stilltrue_records_quarantined", "Records in quarantine.", standing.quarantined)
         yield GaugeMetricFamily("stilltrue_facts_unresolved", "Facts that wait for the models.", standing.unresolved)
         yield GaugeMetricFamily("stilltrue_turns_unread", "Turns that wait for a language model.", standing.unread)
+        yield GaugeMetricFamily("stilltrue_clock_ahead", "Whether recorded time is far ahead.", standing.clock_ahead)
         received = CounterMetricFamily("stilltrue_ledger_records", "Records ever received.", labels=["status"])
         for status, count in standing.received.items():
             received.add_metric([status], count)

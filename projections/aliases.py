@@ -6,7 +6,7 @@ from sqlalchemy import Column, Connection, Index, MetaData, Table
 
 from stilltrue.domain.events import Event
 from stilltrue.domain.events.removal import Removal
-from stilltrue.domain.events.review import Settled
+from stilltrue.domain.events.review import Reopened, Settled
 from stilltrue.infra.db.dialects import NAME, POSITION, among
 from stilltrue.infra.db.rows import insert_rows
 from stilltrue.projections.base import Projection, Tables
@@ -32,5 +32,7 @@ class Aliases(Projection):
         for event in events:
             if isinstance(event, Settled) and event.content and (alias := event.content.get("alias")):
                 insert_rows(connection, table, [(event.position, event.tenant, *(alias[name] for name in _NAMES))])
+            elif isinstance(event, Reopened):
+                connection.execute(table.delete().where(table.c.position == event.settled))
             elif isinstance(event, Removal):
                 connection.execute(table.delete().where(among(table.c.position, event.positions)))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Column, Connection, Index, MetaData, Table, Text, select
 
 from stilltrue.domain.events import Event
-from stilltrue.domain.events.review import Cleared, Flagged, Settled
+from stilltrue.domain.events.review import Cleared, Flagged, Reopened, Settled
 from stilltrue.infra.db.dialects import INSTANT, NAME, POSITION, among
 from stilltrue.infra.db.rows import insert_rows
 from stilltrue.infra.db.statistics import TENANT
@@ -40,7 +40,7 @@ class Flags(Projection):
         for event in events:
             if isinstance(event, Flagged):
                 raised.append(event)
-            elif isinstance(event, Cleared | Settled):
+            elif isinstance(event, Cleared | Settled | Reopened):
                 _raise(connection, table, raised)
                 raised = []
                 _close(connection, table, event)
@@ -62,8 +62,12 @@ def _raise(connection: Connection, table: Table, events: Sequence[Flagged]) -> N
     insert_rows(connection, table, rows)
 
 
-def _close(connection: Connection, table: Table, event: Cleared | Settled) -> None:
+def _close(connection: Connection, table: Table, event: Cleared | Settled | Reopened) -> None:
     c = table.c
+    if isinstance(event, Reopened):
+        its = table.update().where(c.tenant == event.tenant, c.item == event.item, c.position < event.settled)
+        connection.execute(its.values(verdict=None))
+        return
     close = table.update().where(c.tenant == event.tenant, c.item == event.item, c.closed_at.is_(None))
     if isinstance(event, Cleared):
         connection.execute(close.where(among(c.id, event.ids)).values(closed_at=event.recorded_at))

@@ -111,6 +111,7 @@ class Records(Projection):
 def _row(event: Change) -> tuple[Any, ...]:
     header, claim = event.record, event.claim
     status = "quarantined" if header.held else "waiting" if header.waiting else "applied"
+    status = "reverted" if header.reverted else status
     terms: tuple[Any, ...] = (None, None, None, None)
     if claim:
         terms = (

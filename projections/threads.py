@@ -87,7 +87,7 @@ class Threads(Projection):
 
 def _row(event: Change) -> tuple[Any, ...] | None:
     fields, claim = event.fields, event.claim
-    if fields and event.record.type in BOUNDARIES:
+    if fields and event.record.type in BOUNDARIES and not event.record.reverted:
         return event.position, event.tenant, fields["thread"], event.record.time
     if claim and claim.kind == "transcript" and fields.get("scope") == "episode":
         return event.position, event.tenant, fields["subject"], claim.time

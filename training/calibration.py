@@ -16,14 +16,14 @@ from stilltrue.projections.search.ranking.document import Document
 from stilltrue.projections.search.ranking.index import Index
 from stilltrue.projections.search.ranking.rank import rank
 from stilltrue.projections.search.ranking.view import View
-from training import embedder, judge, tagger
+from training import embedder, judge
 from training.examples import Corpus, corpus
 
-RIGHT_WHEN_CLOSING = 0.97
-RIGHT_WHEN_MERGING = 0.93
-NEW_FACTS_FLAGGED = 0.08
+RIGHT_WHEN_CLOSING = 0.945
+RIGHT_WHEN_MERGING = 0.905
+NEW_FACTS_FLAGGED = 0.055
 """Of the corpus's, which are written to look like changes."""
-NEAR = 0.15
+NEAR = 0.3
 SILENT = 0.7
 
 
@@ -40,16 +40,6 @@ def of_judge(data: Corpus) -> dict[str, float]:
     doubt = odds[:, 0] + odds[:, 1] / 2
     ask = float(np.quantile(doubt[wanted[:, 2] == 1], 1 - NEW_FACTS_FLAGGED))
     return {"update": least(0, RIGHT_WHEN_CLOSING), "restate": least(1, RIGHT_WHEN_MERGING), "ask": ask, "near": NEAR}
-
-
-def of_tagger(data: Corpus) -> dict[str, float]:
-    """Keeping more statements costs junk, and stray words at their edges."""
-    model = encoder("tagger", None)
-    results = [(one, torch.tensor(model.run([one.window.tokens])[0])) for one in tagger.examples(data, varied=False)]
-    shares = {eagerness: tagger.measure(results, eagerness) for eagerness in range(6)}
-    return {
-        "eagerness": max(shares, key=lambda one: 2 * shares[one]["found"] + shares[one]["exact"] - shares[one]["junk"])
-    }
 
 
 def of_embedder(data: Corpus) -> dict[str, float]:
@@ -69,7 +59,7 @@ def of_embedder(data: Corpus) -> dict[str, float]:
 def main() -> None:
     random.seed(1)
     data = corpus(held_out=True)
-    found = {"judge": of_judge(data), "tagger": of_tagger(data), "embedder": of_embedder(data)}
+    found = {"judge": of_judge(data), "embedder": of_embedder(data)}
     rounded = {role: {name: round(value, 3) for name, value in its.items()} for role, its in found.items()}
     (SHIPPED / "calibration.json").write_text(json.dumps(rounded, indent=2) + "\n")
     print(rounded)

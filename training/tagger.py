@@ -117,7 +117,7 @@ def scored(model: Adapted, held_out: list[Example]) -> list[tuple[Example, torch
     return [pair for batch in batches for pair in zip(batch, model([e.window.tokens for e in batch])[0], strict=True)]
 
 
-def measure(results: list[tuple[Example, torch.Tensor]], eagerness: float) -> dict[str, float]:
+def measure(results: list[tuple[Example, torch.Tensor]]) -> dict[str, float]:
     """A statement is found when the tagger's has most of its words."""
     n: Counter[str] = Counter()
     for example, scores in results:
@@ -125,7 +125,7 @@ def measure(results: list[tuple[Example, torch.Tensor]], eagerness: float) -> di
         if example.foreign:
             continue
         window, turns = example.window, example.turns
-        got = list(spans.marks(window, scores.numpy(), turns, eagerness))
+        got = list(spans.marks(window, scores.numpy(), turns))
         n.update(written=len(got), junk=0 if example.marks else len(got))
         for mark in example.marks:
             own = set(_covered(window, mark.own))
@@ -148,7 +148,7 @@ def train(model: Adapted, epochs: float, rate: float) -> None:
         scores, _ = model([example.window.tokens for example in batch])
         return torch.stack([_loss(*pair) for pair in zip(batch, scores.unbind(), strict=True)]).sum() / 20
 
-    fit(model, epoch, loss, lambda: measure(scored(model, held_out), 0), epochs, rate)
+    fit(model, epoch, loss, lambda: measure(scored(model, held_out)), epochs, rate)
 
 
 def untrained() -> Adapted:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from hashlib import blake2b
 from pathlib import PurePath
 from typing import BinaryIO
 
@@ -57,7 +58,8 @@ def read(
                 raise StilltrueError(f"{name} is a ledger's export; load it with `stilltrue import`")
             cursor.give_back([])
             defaults = Defaults(scope, subject, None if tenant == "default" else tenant, thread)
-            yield from _read(cursor, name, format or _recognise(cursor, name), defaults)
+            deliveries = _read(cursor, name, format or _recognise(cursor, name), defaults)
+            yield from _identified(deliveries, name) if stream.seekable() and name != "stdin" else deliveries
     except OSError as error:
         raise StilltrueError(f"cannot read {name}: {error.strerror or error}") from None
 
@@ -70,7 +72,26 @@ def _read(cursor: Cursor, name: str, format: str, defaults: Defaults) -> Iterato
     if reader := {"mem0": read_mem0, "mcp-memory": read_mcp_memory, "chat": read_chat, "otlp": read_otlp}.get(format):
         return map(_bounded, reader(cursor, name, defaults))
     deliveries = read_csv(cursor, name) if format == "csv" else read_json(cursor, name)
+    deliveries = map(_unless_corrected, deliveries)
     return deliveries if defaults == Defaults() else (_filled(delivery, defaults) for delivery in deliveries)
+
+
+def _identified(deliveries: Iterator[Delivery], name: str) -> Iterator[Delivery]:
+    """A record is the same as one read before if the file's name, and all its records so far, are the same."""
+    so_far = blake2b(digest_size=16)
+    for number, delivery in enumerate(deliveries):
+        if delivery.body is not None and "id" not in delivery.body:
+            so_far.update(ascii(delivery.body).encode())
+            delivery.identity = f"{name}/{number}/{so_far.hexdigest()}"
+        yield delivery
+
+
+def _unless_corrected(delivery: Delivery) -> Delivery:
+    """What `history` wrote lists the mistakes too."""
+    body = delivery.body or {}
+    if body.get("state") == "corrected" and "recorded_at" in body:
+        return Delivery(origin=delivery.origin, skip="the row is a memory that was corrected, and so was never true")
+    return delivery
 
 
 def _bounded(delivery: Delivery) -> Delivery:

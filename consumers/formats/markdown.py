@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import takewhile
 from typing import Any
@@ -63,7 +63,7 @@ def read_markdown(cursor: Cursor, name: str, defaults: Defaults) -> Iterator[Del
     found = list(_deliveries(_blocks(_whole(cursor, name)), name, defaults))
     _tie_rivals([delivery.body for delivery in found if delivery.body])
     seen: Counter[str] = Counter()  # a value that comes back after another is news
-    return (Delivery(with_derived_id(one.body, seen), one.origin) if one.body else one for one in found)
+    return (replace(one, body=with_derived_id(one.body, seen)) if one.body else one for one in found)
 
 
 def _deliveries(blocks: list[_Bullet | int], name: str, defaults: Defaults) -> Iterator[Delivery]:
@@ -82,7 +82,7 @@ def _deliveries(blocks: list[_Bullet | int], name: str, defaults: Defaults) -> I
         elif not is_utf8(body["fact"] + "".join(block.headings)):
             yield Delivery(origin=origin, problem=NOT_UTF8)
         else:
-            yield Delivery(body, origin)
+            yield Delivery(body, origin, document=f"{name} {body.get('time')}")
 
 
 def _tie_rivals(bodies: list[dict[str, Any]]) -> None:

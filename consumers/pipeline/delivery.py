@@ -43,6 +43,10 @@ class Delivery:
     """What was said around a distilled fact. Resolution reads it, and it is not stored."""
     held: Reason | None = None
     """Why what the ledger distilled has to wait for a reviewer."""
+    document: str | None = None
+    """Shared by the statements that one document makes at one time, which are meant to hold together."""
+    identity: str | None = None
+    """`file/number/digest`, which is the same when the file is read again. A record with no id is named after it."""
     keyed: Keyed | None = None
 
 

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import timedelta
+from functools import partial
 from typing import TypeAlias
 
 from stilltrue.consumers.pipeline.delivery import Advance, Delivery
 from stilltrue.consumers.pipeline.intake import Intake
 from stilltrue.consumers.pipeline.resolution.resolver import Resolver
 from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork, Writer
-from stilltrue.consumers.pipeline.validation import Refused, admit
+from stilltrue.consumers.pipeline.validation import Refused, admit, derived_id
 from stilltrue.domain.admission import Admitted
 from stilltrue.domain.instants import shifted
 from stilltrue.domain.records import Result
@@ -47,7 +48,8 @@ class Ingest:
 
     def prepare(self, deliveries: Sequence[Delivery]) -> list[Admitted | Refused]:
         """The half of `submit` that needs no lock."""
-        batch = [admit(delivery, self.screen) for delivery in deliveries]
+        name = partial(derived_id, self.writer.log.hasher)
+        batch = [admit(delivery, self.screen, name) for delivery in deliveries]
         self._resolver.resolve([one for one in batch if isinstance(one, Admitted) and "ruling" not in one.content])
         return batch
 

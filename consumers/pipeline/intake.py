@@ -6,7 +6,7 @@ from stilltrue.consumers.pipeline.resolution.links import is_free, takes_over
 from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork
 from stilltrue.consumers.pipeline.validation import Refused
 from stilltrue.domain.admission import Admission, Admitted
-from stilltrue.domain.claims import Header, Ruling, may_write
+from stilltrue.domain.claims import Entry, Header, Ruling, may_write
 from stilltrue.domain.cloudevents import qualified
 from stilltrue.domain.events.changes import Rejected
 from stilltrue.domain.instants import Instant
@@ -16,6 +16,7 @@ from stilltrue.domain.reasons import Reason
 from stilltrue.domain.records import Result
 from stilltrue.domain.timeline.commands import Admit
 from stilltrue.domain.tombstones import Tombstones, id_key, subject_keys, subjects_of, without
+from stilltrue.projections.queries.moves import described, last_moves
 from stilltrue.projections.repository import SqlRepository
 
 _ENDS_TASKS = ("thread_closed", "task_completed")
@@ -45,7 +46,7 @@ class Intake:
         if stored and not stored.erased and (stored.content is None or stored.content["record"] == record):
             return Result(record_id, "duplicate")
         target = self._identity_map.get(self._meant(one, record.get("target")))
-        if reason := self._admission.objection(one, record_id, target, time):
+        if reason := self._admission.objection(one, record_id, target, time) or self._overtaken(one, target):
             result = Result(record_id, "rejected").because(reason)
             return self.refuse(Refused(result, self._tenant, one.content.get("origin"), one.fields))
         kind = record["type"]
@@ -107,6 +108,15 @@ class Intake:
             str(why): ids for why, ids in ((Reason("target_barred"), stranded), (SECRET_ONCE_PLACED, secrets)) if ids
         }
 
+    def _overtaken(self, one: Admitted, target: Entry | None) -> Reason | None:
+        if one.expected is None or target is None:
+            return None
+        if not may_write(one.content, *((target.fields or {}).get(name) for name in ("scope", "subject"))):
+            return None
+        self._uow.flush()
+        moved = last_moves(self._uow.connection, self._tenant, [target])[target]
+        return Reason("moved", detail=described(self._uow.connection, moved)) if moved > one.expected else None
+
     def _disputed(self, one: Admitted, header: Header) -> str | None:
         """The memory that a record in quarantine would replace."""
         changed = header.target if header.type in ("superseded", "corrected") else None
@@ -119,9 +129,8 @@ class Intake:
         )
 
     def _keys_of(self, one: Admitted) -> list[str]:
-        if not one.fresh:
-            return [id_key(one.id)]
-        return self._tombstones.sayings_of(one.content, one.time) if one.time else []
+        sayings = self._tombstones.sayings_of(one.content, one.time) if one.anonymous and one.time else []
+        return sayings if one.fresh else [id_key(one.id), *sayings]
 
     def _id_of(self, one: Admitted) -> str:
         """A CloudEvent keeps its id unless another producer got there first."""
@@ -156,7 +165,8 @@ class Intake:
         for one in batch:
             fields = one.fields
             if "subject" in fields and "scope" in fields and identity_map.get(one.id) is None:
-                lower(terms.slot(one.id, fields), fields.get("valid_from") or one.time or self._uow.previous)
+                said = one.time or min(self._uow.previous, self._uow.now)
+                lower(terms.slot(one.id, fields), min(fields.get("valid_from", said), said))
         for entry in identity_map.all(named):
             if entry.claim:
                 lower(entry.claim.slot, entry.claim.valid_from)

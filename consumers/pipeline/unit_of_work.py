@@ -1,5 +1,6 @@
 """The one way to append: under the ledger's lock, with the projections in the same transaction."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,8 +12,8 @@ from sqlalchemy import Connection
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.events import Event
 from stilltrue.domain.events.removal import Removal
-from stilltrue.domain.events.review import Settled
-from stilltrue.domain.instants import Instant, instant, shifted
+from stilltrue.domain.events.review import Reopened, Settled
+from stilltrue.domain.instants import CLOCK_AHEAD, Instant, instant, is_far_ahead, present, shifted
 from stilltrue.domain.policy import Policy
 from stilltrue.domain.screen import Screen
 from stilltrue.domain.timeline.commands import Command, Reconsider
@@ -23,7 +24,7 @@ from stilltrue.infra.db.statistics import keep_statistics
 from stilltrue.infra.eventstore.application import Log
 from stilltrue.infra.eventstore.head import Head, read_head
 from stilltrue.projections import runner
-from stilltrue.projections.builtin import BUILT_IN
+from stilltrue.projections.builtin import BUILT_IN, apply_built_in
 from stilltrue.projections.repository import SqlRepository
 
 E = TypeVar("E", bound=Event)
@@ -35,9 +36,13 @@ KEPT_ENTRIES = 20_000
 class UnitOfWork:
     """One transaction's events. They share a recorded time, which is later than that of any before them."""
 
-    def __init__(self, writer: "Writer", connection: Connection, head: Head, now: Instant) -> None:
+    def __init__(
+        self, writer: "Writer", connection: Connection, head: Head, now: Instant, recorded_at: Instant
+    ) -> None:
         self.connection = connection
         self.now = now
+        self.recorded_at = recorded_at
+        """The same as `now`, unless a wrong clock has moved recorded time far ahead."""
         self.previous = head.recorded_at
         self.position = head.position
         self._writer = writer
@@ -48,14 +53,14 @@ class UnitOfWork:
         return self._writer.decider(tenant)
 
     def decide(self, tenant: str, command: Command) -> None:
-        events = self.decider(tenant).decide(command, self.position, self.now)
+        events = self.decider(tenant).decide(command, self.position, self.recorded_at)
         self.position += len(events)
         self._events += events
 
     def append(self, event_type: type[E], tenant: str, **fields: Any) -> E:
-        event = event_type(position=self.position + 1, tenant=tenant, recorded_at=self.now, **fields)
+        event = event_type(position=self.position + 1, tenant=tenant, recorded_at=self.recorded_at, **fields)
         self.position += 1
-        if event_type is Settled:
+        if event_type in (Settled, Reopened):
             # It may teach the tenant its first alias.
             self._writer.repositories.pop(tenant, None)
         self._events.append(event)
@@ -80,7 +85,7 @@ class UnitOfWork:
         self._writer.log.append(events, self._head or read_head(self.connection))
         self._head = None
         for projection, tables in self._writer.projections:
-            projection.apply(self.connection, tables, events)
+            apply_built_in(self.connection, projection, tables, events)
 
 
 class Writer:
@@ -99,6 +104,7 @@ class Writer:
         self._uow: UnitOfWork | None = None
         self._deciders: dict[str, Decider] = {}
         self._generation = -1
+        self._has_warned = False
         self._loaded_at: tuple[int, Instant] | None = None
 
     @contextmanager
@@ -122,8 +128,12 @@ class Writer:
                     or sum(len(d.identity_map) + 1 for d in self._deciders.values()) > KEPT_ENTRIES
                 ):
                     self.unload()
-                now = max(instant(self.clock()), shifted(head.recorded_at, timedelta(microseconds=ticks + 1)))
-                uow = self._uow = UnitOfWork(self, connection, head, now)
+                now = instant(self.clock())
+                recorded_at = max(now, shifted(head.recorded_at, timedelta(microseconds=ticks + 1)))
+                if is_far_ahead(recorded_at, now) and not self._has_warned:
+                    self._has_warned = True
+                    logging.getLogger("stilltrue").warning(CLOCK_AHEAD.format(recorded_at))
+                uow = self._uow = UnitOfWork(self, connection, head, present(now, recorded_at), recorded_at)
                 try:
                     yield uow
                     uow.flush()
@@ -131,7 +141,7 @@ class Writer:
                 finally:
                     self._uow = None
             appended = uow.position > head.position
-            self._loaded_at = (uow.position, now if appended else head.recorded_at)
+            self._loaded_at = (uow.position, uow.recorded_at if appended else head.recorded_at)
         for listener in self.after_commit if appended else ():
             listener()
 

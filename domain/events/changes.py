@@ -100,6 +100,22 @@ class Quarantined(Change):
         return state | {"record": state["record"] | {"held": held}}
 
 
+class Reverted(Change):
+    """A record counts as never sent."""
+
+    name = "reverted"
+
+
+class Undone(Event):
+    """A person reverted the records `ids` or, with `undoes`, restored them. The content has `by` and `reason`."""
+
+    name = "undone"
+
+    ids: tuple[str, ...]
+    undoes: int | None = None
+    """The position of the revert that is taken back."""
+
+
 class Rejected(Event):
     """A delivery was refused. The content holds its `origin`, its `id`, the `code` and the `reason`, and no payload."""
 

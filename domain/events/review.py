@@ -31,3 +31,12 @@ class Settled(Event):
     verdict: str
     ids: tuple[str, ...]
     kept: str | None = None
+
+
+class Reopened(Event):
+    """A person took back the verdict at the position `settled`. The content has `by` and `reason`."""
+
+    name = "reopened"
+
+    item: str
+    settled: int

@@ -1,6 +1,7 @@
 """What consolidation and compaction did."""
 
 from stilltrue.domain.events.base import Event
+from stilltrue.domain.instants import Instant
 
 
 class Consolidated(Event):
@@ -32,3 +33,11 @@ class Compacted(Event):
     done: dict[str, int]
     memories: int
     subjects: int
+
+
+class ClockReset(Event):
+    """Recorded time had run ahead to `was`, and goes back. The tenant's later-dated events count as recorded now."""
+
+    name = "clock_reset"
+
+    was: Instant

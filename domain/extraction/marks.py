@@ -1,5 +1,6 @@
 """What a tagger says of a turn: which of its words make a statement, and of what sort."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -10,6 +11,9 @@ JOINS = ("alone", "lead", "tail", "topic")
 AROUND = 16
 LOOKS_BACK = 2
 """How many earlier turns a statement may borrow words from."""
+_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!](?=\S))+[.!?]?")
+_ASKING = re.compile(r"\b(?:do|does|did|are|have|can|will|would) (?:you|your|they|their)\b|^you ", re.IGNORECASE)
+"""Words that keep a question's order, and so cannot open a statement."""
 
 
 class Said(NamedTuple):
@@ -28,6 +32,12 @@ class Quote(NamedTuple):
 
     def of(self, turns: Sequence[Said]) -> str:
         return turns[-1 - self.back].text[self.start : self.end]
+
+    def question(self, turns: Sequence[Said]) -> str | None:
+        """The question that these words are a part of, if they are."""
+        sentences = _SENTENCE.finditer(turns[-1 - self.back].text)
+        whole = next((one[0].strip() for one in sentences if one.start() <= self.start and self.end <= one.end()), "")
+        return whole if whole.endswith("?") else None
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,8 @@ class Mark:
         if self.borrowed is None:
             return own
         borrowed = self.borrowed.of(turns)
+        if self.borrowed.back and _ASKING.search(borrowed) and (question := self.borrowed.question(turns)):
+            return f"{question} {own}"
         lead = borrowed + own if own[0] in "'’" else f"{borrowed} {own}"
         return {"lead": lead, "tail": f"{own} {borrowed}", "topic": f"{borrowed}: {own}"}[self.join]
 

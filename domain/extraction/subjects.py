@@ -65,6 +65,7 @@ class Cast:
     def place(self, at: int, scopes: Sequence[str], name: str | None) -> Place:
         """The first of the scopes that has a subject here. `name` is that of a system or of another client."""
         turn, client = self._turns[at], self.client(at)
+        name = name and re.sub("['’]s?$", "", name)
         ours = name is not None and any(mention(one, name) for one in (client, self.collaborator(at)) if one)
         name = None if ours else name
         for scope in scopes:

@@ -1,7 +1,5 @@
 """What is checked by rule before the judge's word may close or merge a memory."""
 
-from operator import ne
-
 from stilltrue.domain.quantities.parser import read
 from stilltrue.domain.quantities.values import AMOUNTS
 from stilltrue.domain.resolution.verdict import Candidate
@@ -16,12 +14,19 @@ def readable(fact: str) -> bool:
 
 
 def may_merge(stored: Candidate, new: Candidate) -> bool:
-    """Not if one term was swapped for another, or an amount for one of its kind: a merge would lose the new one."""
+    """Not if one word was swapped for another, or an amount for one of its kind: a merge would lose the new one."""
     first, second = read(stored.fact), read(new.fact)
-    if len(first.terms) == len(second.terms) and sum(map(ne, first.terms, second.terms)) == 1:
+    if len(first.terms) == len(second.terms) and [
+        one.kind for one, other in zip(first.terms, second.terms, strict=True) if one != other
+    ] == ["word"]:
         return False
     old, now = ({(t.kind, t.key) for t in one.values if t.kind in AMOUNTS} for one in (first, second))
     return {kind for kind, _ in old - now}.isdisjoint(kind for kind, _ in now - old)
+
+
+def same_frame(one: str, other: str) -> bool:
+    """Whether two facts differ in no more than their amounts and dates."""
+    return read(one).frame.replace(" now", "") == read(other).frame.replace(" now", "")
 
 
 def look_alike(one: str, other: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from stilltrue.domain.extraction.wording import spelling
-from stilltrue.domain.resolution.checks import look_alike, may_merge, readable
+from stilltrue.domain.resolution.checks import look_alike, may_merge, readable, same_frame
 from stilltrue.domain.resolution.verdict import Candidate, Embed, Judge, Odds, Verdict
 from stilltrue.domain.terms import is_latin, spelt_out
 
@@ -56,8 +56,11 @@ def decide(new: Candidate, weighed: Sequence[tuple[Candidate, Odds]], judge: Jud
     ]:
         return Verdict("update", max(ended)[1], max(ended)[0])
     # A restatement that is missed costs a line in a briefing. An update that is missed serves a stale fact.
+    # A document's lines are meant to hold together, so only what would otherwise close one is worth a question.
+    asked = [(one, odds) for one, odds in weighed if not _written_together(one, new) or odds.update >= least.update]
     chance, target = max(
-        (odds.update + odds.restate * (0.5 if _may_join(one, new) else 1), one.id) for one, odds in weighed
+        ((odds.update + odds.restate * (0.5 if _may_join(one, new) else 1), one.id) for one, odds in asked),
+        default=(0.0, ""),
     )
     return Verdict("doubt", target, chance) if chance >= least.ask else Verdict("new", None, 1 - chance)
 
@@ -68,4 +71,10 @@ def _may_join(stored: Candidate, new: Candidate) -> bool:
 
 def _may_close(stored: Candidate, new: Candidate) -> bool:
     """One value of several seldom ends another, so that takes a person's word or a link."""
+    if _written_together(stored, new) and not same_frame(stored.fact, new.fact):
+        return False
     return readable(stored.fact) and readable(new.fact) and not stored.many
+
+
+def _written_together(stored: Candidate, new: Candidate) -> bool:
+    return new.document is not None and stored.document == new.document

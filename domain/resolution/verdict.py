@@ -24,6 +24,8 @@ class Candidate:
     vector: "Vectors | None" = field(default=None, compare=False, repr=False)
     context: str | None = None
     """For a new fact from a conversation, the words around it."""
+    document: str | None = None
+    """Shared by the statements that one document makes at one time."""
 
 
 @dataclass(frozen=True)

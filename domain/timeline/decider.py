@@ -16,7 +16,9 @@ from stilltrue.domain.timeline import slot_reset
 from stilltrue.domain.timeline.commands import Admit, Amend, Command, Reconsider, ResetSlots, Rule
 from stilltrue.domain.timeline.evolution import Evolution
 from stilltrue.domain.timeline.identity_map import IdentityMap, Repository
+from stilltrue.domain.timeline.links import Links
 from stilltrue.domain.timeline.outcome import Outcome
+from stilltrue.domain.timeline.runs import claim_of
 from stilltrue.domain.timeline.slot import gist_of
 from stilltrue.domain.timeline.terms import Terms
 
@@ -68,7 +70,18 @@ class Decider:
             return Result(entry.id, "flagged", None, flags[0].item, entry.placement.memory).because(
                 Reason(flags[0].reason)
             )
-        return Result(entry.id, "applied", None, None, entry.placement.memory)
+        return Result(entry.id, "applied", None, None, entry.placement.memory).because(self._unheeded(entry))
+
+    def _unheeded(self, entry: Entry) -> Reason | None:
+        """Why the end that a change gives is not its memory's."""
+        if not (entry.header.target and entry.content and (end := entry.content["record"].get("valid_until"))):
+            return None
+        named = self.identity_map.get(entry.header.target) if entry.header.type == "expired" else entry
+        heir = named and entry.reaches(named) and Links(self.identity_map).heir(named)
+        head = self.identity_map.get(heir.placement.memory) if heir else None
+        if head and entry.header.type in ("expired", "corrected") and (head.placement.valid_until or end) < end:
+            return Reason("ends_sooner", detail=head.placement.ending or "")
+        return None
 
     def _admit(self, out: Outcome, header: Header, content: Content) -> None:
         entry = Entry(header, content, Placement(0, header.id))
@@ -122,7 +135,7 @@ class Decider:
                     ruling["many"] = True
                 if outcome == "restate":
                     ruling["gist"] = gist_of(target, target.claim)
-                elif outcome == "update" and target.claim.many:
+                elif outcome == "update" and (target.claim.many or _is_backdated(header, content, target)):
                     header = header._replace(supersedes=target.id)
                 source = self.identity_map.get(header.target) if header.type == "promoted" else None
                 if source and not header.supersedes and same_subject(source, target):
@@ -146,6 +159,12 @@ class Decider:
 def _amended(entry: Entry, command: Amend) -> Content | None:
     merged = entry.content and {**entry.content, **command.content}
     return cast("Content | None", merged and {key: value for key, value in merged.items() if value is not None})
+
+
+def _is_backdated(header: Header, content: Content, target: Entry) -> bool:
+    """Whether somebody said in conversation that the target had changed some time before."""
+    start = content["record"].get("valid_from", header.time)
+    return "derived_from" in content and claim_of(target).valid_from < start < header.time and not header.supersedes
 
 
 def _said_alike(one: Entry, other: Entry) -> bool:

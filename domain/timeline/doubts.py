@@ -41,7 +41,9 @@ def _open(*pair: Entry) -> bool:
 def _has_fallen(links: Links, source: Entry, derived: Entry) -> bool:
     if not derived.reaches(source):
         return False
-    if correction := links.striker(source):
+    if source.header.reverted:
+        return derived.placement.rank is None
+    if correction := next((heir for heir in links.heirs(source) if not (heir.claim and heir.claim.amends)), None):
         # Whoever corrected the derived memory afterwards has already answered for it.
         return derived.placement.rank is None or said(correction) > said(derived)
     inherited = source.erased or any(flag.reason == "source" for flag in source.placement.flags)

@@ -3,13 +3,15 @@
 from collections import Counter
 from typing import cast
 
-from stilltrue.domain.claims import Claim, Content, Entry, Header, named_by, tasks_of
-from stilltrue.domain.quarantine import NO_BOUNDARY, PRECEDENT
+from stilltrue.domain.claims import Claim, Content, Cut, Entry, Header, named_by, tasks_of
+from stilltrue.domain.quarantine import NO_BOUNDARY, ONE_OFF, PRECEDENT
+from stilltrue.domain.reasons import Reason
 from stilltrue.domain.records import BOUNDARIES
 from stilltrue.domain.timeline.doubts import flag_doubts
 from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.domain.timeline.lineup import item_id, line_up, place_run, unplaced
 from stilltrue.domain.timeline.links import Links, builds_on, circle_of, forebears, said, supersessions_of
+from stilltrue.domain.timeline.repeats import covering
 from stilltrue.domain.timeline.retractions import aim, rank_of, unsettled_by
 from stilltrue.domain.timeline.runs import claim_of
 from stilltrue.domain.timeline.slot import BY_KEY, PERMANENT, Slot
@@ -29,12 +31,14 @@ class Evolution:
         self._to_state: dict[Entry, None] = {}
         self._to_correct: dict[Entry, None] = {}
         self._to_link: dict[Entry, None] = {}
+        self._covering: dict[tuple[Slot, str], dict[Entry, list[Cut]]] = {}
         self._mixed = False
         """Whether a slot with both permanent and timed claims was lined up."""
         self.revised: dict[Entry, None] = {}
         """Entries whose header, claim or content changed, and so need an event of their own."""
 
     def run(self, entry: Entry, *, revised: bool) -> None:
+        self._covering.clear()
         if revised:
             self.revised[entry] = None
         if entry.header.target:
@@ -85,6 +89,9 @@ class Evolution:
             if forced:
                 self._put(entry, header, entry.claim, None, forced=True)
             return
+        if header.reverted:
+            self._adopt(entry, header._replace(waiting=False), content, None, forced=forced)
+            return
         stated, target, waiting = None, None, False
         if header.type in ("asserted", "message"):
             stated = self._terms.asserted(entry, content)
@@ -99,7 +106,7 @@ class Evolution:
             else:
                 stated = self._terms.following(entry, content, target if target and target.claim else None)
                 waiting = stated is None
-        held = header.held if header.held not in (NO_BOUNDARY, PRECEDENT) else None
+        held = header.held if header.held not in _worked_out(header) else None
         if stated and not held:
             held = self._terms.objection(entry, stated, target)
         if held or waiting != header.waiting or header.held:
@@ -108,7 +115,7 @@ class Evolution:
 
     def _target(self, entry: Entry) -> Entry | None:
         """The target, once it has arrived and taken effect."""
-        target = self._identity_map.get(entry.header.target)
+        target = self._identity_map.sent(entry.header.target)
         if target is None:
             return None
         if not (target.claim or target.placement.struck):
@@ -128,7 +135,7 @@ class Evolution:
         identity_map, header, content, before = self._identity_map, entry.header, entry.content, entry.placement
         # One that was erased while it waited never takes effect: what it would have said is unknown.
         # Nor does one whose target comes from it, since each would have to be said before the other.
-        void = header.held or (header.waiting and content is None) or circle_of(identity_map, entry)
+        void = header.held or header.reverted or (header.waiting and content is None) or circle_of(identity_map, entry)
         target = None if void else self._target(entry)
         if target and target.claim is None and target.content is None and target.id in before.struck:
             return
@@ -154,11 +161,11 @@ class Evolution:
         self._strike(spared, None, entry)
         self._strike([e for e in victims if e.placement.struck_by != entry.id], entry.id, entry)
         if run and victims is run.members:
-            place_run(identity_map, run, struck_by=entry.id)
+            place_run(identity_map, run, entry.id, amended=bool(stated and stated.claim.amends))
             slot = self._slot_of(victims[0])
             slot.struck[entry.id] = victims[0]
             self._mixed |= slot.is_mixed()
-        header = header._replace(waiting=run is None and not header.held)
+        header = header._replace(waiting=run is None and not (header.held or header.reverted))
         changed = (entry.placement.struck, entry.placement.rank) != (before.struck, before.rank)
         if self._adopt(entry, header, content, stated, forced=changed):
             for other in [*victims, *spared, entry]:
@@ -220,7 +227,7 @@ class Evolution:
         return True
 
     def _flag_quarantine(self, entry: Entry) -> None:
-        asks = entry.header.held and entry.content and not entry.placement.struck_by
+        asks = entry.header.held and entry.content and not (entry.placement.struck_by or entry.header.reverted)
         self._identity_map.flag(entry, "quarantine", [item_id("quarantine", entry.id)] if asks else [])
 
     def _take_out(self, entry: Entry) -> None:
@@ -230,7 +237,7 @@ class Evolution:
         self._line_up(slot, [entry])
 
     def _put_in(self, entry: Entry, claim: Claim) -> None:
-        slot = self._identity_map.slot(claim.slot, claim.valid_from)
+        slot = self._identity_map.slot(claim.slot, min(claim.valid_from, claim.time))
         if not entry.lined:
             slot.add(entry, claim)
         self._line_up(slot, [entry], fresh=True)
@@ -238,9 +245,18 @@ class Evolution:
     def _line_up(self, slot: Slot, changed: list[Entry], *, fresh: bool = False) -> None:
         line_up(self._identity_map, slot, changed, fresh=fresh)
         self._mixed |= slot.is_mixed()
+        if slot.contested:
+            self._cover_again(slot, changed)
         if slot.struck:
             for entry in changed:
                 self._to_correct.update(dict.fromkeys(unsettled_by(self._identity_map, slot, entry)))
+
+    def _cover_again(self, slot: Slot, changed: list[Entry]) -> None:
+        """Queue the repeats that a change covers, or may now cover."""
+        for gist, said_at in slot.contested.items():
+            if any(min(entry.group.time, entry.header.time) <= said_at or entry.gist == gist for entry in changed):
+                self._covering.pop((slot, gist), None)
+                self._to_link.update(dict.fromkeys(slot.facts[gist]))
 
     def _slot_of(self, entry: Entry) -> Slot:
         claim = claim_of(entry)
@@ -279,11 +295,21 @@ class Evolution:
             named = [name for name in named_by(one.header) if name and name not in one.placement.struck]
             tied = [other for other in identity_map.referrers(one.id) if one.id not in other.placement.struck]
             near.update(dict.fromkeys([*identity_map.all(named), *tied]))
-        for one in near:
-            self._to_link.update(dict.fromkeys([one, *self._links.heirs(one)]))
+        for one in (heir for tied in near for heir in (tied, *self._links.heirs(tied))):
+            self._to_link[one] = None
+            if one.lined and one.claim and (slot := self._slot_of(one)).contested:
+                self._cover_again(slot, [one])
+
+    def _covers(self, entry: Entry) -> list[Cut]:
+        slot = self._slot_of(entry)
+        if entry.gist not in slot.contested:
+            return []
+        if (slot, entry.gist) not in self._covering:
+            self._covering[slot, entry.gist] = covering(self._identity_map, slot, entry.gist)
+        return self._covering[slot, entry.gist].get(entry, [])
 
     def _link(self, entry: Entry) -> None:
-        cut = self._links.cut(entry)
+        cut = self._links.cut(entry, self._covers(entry) if entry.claim else ())
         changed = cut != entry.placement.cut
         if entry.claim:
             slot = self._slot_of(entry)
@@ -299,3 +325,8 @@ class Evolution:
             self._identity_map.place(entry, entry.placement._replace(cut=cut))
         if flag_doubts(self._identity_map, self._links, entry):
             self._relink(entry)
+
+
+def _worked_out(header: Header) -> tuple[Reason, ...]:
+    """The reasons for a quarantine that follow from what the record inherits, and so can change."""
+    return (NO_BOUNDARY, PRECEDENT, ONE_OFF) if header.target else (NO_BOUNDARY, PRECEDENT)

@@ -61,6 +61,11 @@ class IdentityMap:
             self.load(ids=[record_id])
         return self._entries[record_id]
 
+    def sent(self, record_id: str | None) -> Entry | None:
+        """The record, unless it counts as never sent."""
+        entry = self.get(record_id)
+        return None if entry is None or entry.header.reverted else entry
+
     def all(self, ids: Collection[str]) -> list[Entry]:
         self.load(ids=ids)
         return [entry for record_id in ids if (entry := self._entries[record_id])]
@@ -114,3 +119,7 @@ class IdentityMap:
             self._entries[entry.id] = entry
             if not entry.lined and entry.claim and entry.claim.slot in lowered:
                 self._slots[entry.claim.slot].add(entry, entry.claim)
+        # A claim that was kept beside others needs them too, though they may have ended.
+        shared = {key: min(e.group.start for e in its) for key in lowered if (its := self._slots[key].shared)}
+        if shared:
+            self._lower(shared)

@@ -21,7 +21,7 @@ def line_up(identity_map: IdentityMap, slot: Slot, changed: Sequence[Entry], *, 
     spans: dict[str, tuple[Group, Group]] = {}
     for entry in changed:
         gists = [entry.gist] if entry.lane is None else [entry.gist, *(other.gist for other in slot.before(entry))]
-        for gist in gists:
+        for gist in [*gists, *(one.gist for one in slot.shared)]:
             spans[gist] = (spans[gist][0] if gist in spans else entry.group, entry.group)
     if fresh and (_join_open_memory(identity_map, slot, changed[0]) or _prolong(identity_map, slot, changed[0])):
         del spans[changed[0].gist]
@@ -38,7 +38,8 @@ def line_up(identity_map: IdentityMap, slot: Slot, changed: Sequence[Entry], *, 
             _flag_ties(identity_map, slot, entry, fresh)
 
 
-def place_run(identity_map: IdentityMap, run: Run, struck_by: str | None = None) -> None:
+def place_run(identity_map: IdentityMap, run: Run, struck_by: str | None = None, *, amended: bool = False) -> None:
+    """A memory that is only `amended` names its correction as the memory that it is now a part of."""
     head = run.members[0]
     claim, old = claim_of(head), head.placement
     until, ending, successor = run.close()
@@ -48,7 +49,9 @@ def place_run(identity_map: IdentityMap, run: Run, struck_by: str | None = None)
     restated = len(run.members) > 1
     dates = (claim.valid_from, until, ending, successor, restated, reach)
     marks = (old.cut, old.struck_by, old.struck, old.rank, old.flags)
-    identity_map.place(head, Placement(old.position, head.id, head.id, claim.slot, run.kind, *dates, *marks))
+    identity_map.place(
+        head, Placement(old.position, head.id, struck_by if amended else head.id, claim.slot, run.kind, *dates, *marks)
+    )
     if claim.story:
         wanted = head.content is not None and ending not in ("superseded", "corrected") and not run.cut
         identity_map.flag(head, "story", [item_id("story", head.id)] if wanted else [])
@@ -65,7 +68,7 @@ def unplaced(placement: Placement, memory: str | None = None) -> Placement:
 
 
 def _join(identity_map: IdentityMap, entry: Entry, memory: str) -> None:
-    if entry.placement.memory != memory:
+    if entry.placement.memory != memory or entry.placement.slot:
         identity_map.place(entry, unplaced(entry.placement, memory))
 
 
@@ -76,7 +79,7 @@ def _memory_before(claims: list[Entry], group: Group) -> int:
         # A memory that an expiry ends at this very moment may be followed by any claim that begins at it.
         start = bisect_left(claims, Group(group.start), key=BY_GROUP)
     for index in range(start - 1, -1, -1):
-        if claims[index].placement.memory == claims[index].id and standing(claims[index]):
+        if claims[index].placement.memory == claims[index].id and standing(claims[index]) and not claims[index].void:
             return index
     return start
 

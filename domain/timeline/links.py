@@ -1,6 +1,6 @@
 """Explicit links and expiries: the ends that one record puts to another, carried over to its corrections."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from stilltrue.domain.claims import Cut, Entry
@@ -26,6 +26,10 @@ _NOW = Said(FOREVER + "!")
 class Link(NamedTuple):
     old: Entry
     new: Entry
+    said: Instant = ""
+    """When, if the new claim said it and is no promotion."""
+    insists: bool = False
+    """A `superseded` record replaces its target even where that starts later."""
 
 
 def said(entry: Entry) -> Said:
@@ -38,7 +42,7 @@ def said(entry: Entry) -> Said:
 def forebears(identity_map: IdentityMap, entry: Entry) -> Iterator[Entry]:
     """The record's target, that target's target, and so on."""
     seen = {entry}
-    while (target := identity_map.get(entry.header.target)) and target not in seen:
+    while (target := identity_map.sent(entry.header.target)) and target not in seen:
         seen.add(entry := target)
         yield target
 
@@ -56,13 +60,13 @@ def circle_of(identity_map: IdentityMap, entry: Entry) -> list[Entry]:
     """The records whose targets lead from this one back to it. Walks both ways, to stop with the shorter side."""
     above, below = [entry], [entry]
     for one in below:
-        target = identity_map.get(above[-1].header.target)
+        target = identity_map.sent(above[-1].header.target)
         if target is None:
             break
         if target is entry:
             return above
         above.append(target)
-        below += identity_map.changes_to(one.id)
+        below += [change for change in identity_map.changes_to(one.id) if not change.header.reverted]
     return []
 
 
@@ -93,10 +97,15 @@ class Links:
         while correction := self.striker(entry):
             yield (entry := correction)
 
-    def cut(self, entry: Entry) -> Cut | None:
-        """The earliest end that another record puts to this claim."""
-        cuts = [Cut(claim_of(link.new).valid_from, link.new.id) for link in self._sound(entry) if link.old is entry]
-        return min([*cuts, *self._expiries(entry)], default=None)
+    def cut(self, entry: Entry, covering: Iterable[Cut] = ()) -> Cut | None:
+        """The earliest end that another record puts to this claim. `covering` ones reach it through others."""
+        changes = [*self.supersessions(entry), *covering]
+        voiding = [cut for cut in changes if cut.voids(claim_of(entry))]
+        first = min(voiding or [*changes, *self._expiries(entry)], default=None)
+        return first._replace(said=max(cut.said for cut in changes)) if first and first.successor else first
+
+    def supersessions(self, entry: Entry) -> list[Cut]:
+        return [Cut(claim_of(link.new).valid_from, link.new.id, link.said) for link in self._sound(entry)]
 
     def touching(self, entry: Entry) -> list[Link]:
         """Every link from or to this claim, sound or not."""
@@ -108,12 +117,13 @@ class Links:
                 for stated in self.stated_by(owner):
                     old, new = self.heir(stated.old), self.heir(stated.new)
                     if old and new and entry in (old, new) and (old is not new or stated.old is stated.new):
-                        links.append(Link(old, new))
+                        links.append(stated._replace(old=old, new=new))
         return links
 
     def is_sound(self, link: Link) -> bool:
         """A link that runs backwards or in a circle has no effect."""
-        return claim_of(link.new).valid_from >= claim_of(link.old).valid_from and not self._in_circle(link)
+        forwards = link.insists or claim_of(link.new).valid_from >= claim_of(link.old).valid_from
+        return forwards and not self._in_circle(link)
 
     def stated_by(self, owner: Entry) -> Iterator[Link]:
         header = owner.header
@@ -126,7 +136,12 @@ class Links:
             target = None
         for old in (target, self._identity_map.get(header.supersedes)):
             if old and old.claim and owner.reaches(old) and self._exists(old):
-                yield Link(old, owner)
+                yield Link(
+                    old,
+                    owner,
+                    "" if header.type == "promoted" else header.time,
+                    old is target and header.type == "superseded",
+                )
         if (
             (new := self._identity_map.get(header.superseded_by))
             and new.claim
@@ -164,29 +179,39 @@ class Links:
             for one in lineage
             if one.placement.rank and one.content and one.content["record"].keys() & {"valid_until", "expires_at"}
         ]
-        for earlier in lineage:
-            for other in self._identity_map.referrers(earlier.id):
-                header = other.header
-                if header.type != "expired" or header.held or header.target != earlier.id or not self.heard(other):
-                    continue
-                if header.waiting and other.content is None:
-                    continue
-                if other.reaches(entry) and (earlier is entry or all(said(other) > when for when in redated)):
-                    yield Cut(header.until or header.time, "", header.time)
+        expiries = [
+            other
+            for earlier in lineage
+            for other in self._identity_map.changes_to(earlier.id)
+            if _ends(other) and self.heard(other) and other.reaches(entry)
+            if earlier is entry or all(said(other) > when for when in redated)
+        ]
+        # So does an expiry that gives one.
+        last = max((said(other) for other in expiries if other.header.until), default=Said(""))
+        for header in (other.header for other in expiries if said(other) >= last):
+            yield Cut(header.until or header.time, "", header.time)
 
     def _in_circle(self, link: Link) -> bool:
         """Walks on from both ends in turn, so that adding to a long chain costs only its shorter side."""
         ahead, behind = [link.new], [link.old]
         seen_ahead, seen_behind = {link.new}, {link.old}
         while seen_ahead.isdisjoint(behind) and seen_behind.isdisjoint(ahead):
-            ahead = [n for e in ahead for o, n in self.touching(e) if o is e and n not in seen_ahead]
+            ahead = [n for e in ahead for o, n, *_ in self.touching(e) if o is e and n not in seen_ahead]
             if not ahead:
                 return False
             if not seen_behind.isdisjoint(ahead):
                 break
             seen_ahead.update(ahead)
-            behind = [o for e in behind for o, n in self.touching(e) if n is e and o not in seen_behind]
+            behind = [o for e in behind for o, n, *_ in self.touching(e) if n is e and o not in seen_behind]
             if not behind:
                 return False
             seen_behind.update(behind)
         return True
+
+
+def _ends(entry: Entry) -> bool:
+    """Whether it is an expiry in effect. One that was erased while it waited never takes effect."""
+    header = entry.header
+    return header.type == "expired" and not (
+        header.held or header.reverted or (header.waiting and entry.content is None)
+    )

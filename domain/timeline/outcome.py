@@ -72,6 +72,8 @@ def _event_type(entry: Entry, cause: Entry, successors: set[str | None]) -> type
     header = entry.header
     if header.held:
         return changes.Quarantined
+    if header.reverted:
+        return changes.Reverted
     if header.waiting:
         return changes.Deferred
     if cause.header.ends and entry is not cause:

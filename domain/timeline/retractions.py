@@ -25,7 +25,7 @@ def aim(terms: Terms, correction: Entry, target: Entry) -> tuple[list[Entry], Ru
     identity_map, links = terms.identity_map, Links(terms.identity_map, said(correction))
     *_, victim = target, *links.heirs(target)
     if victim.claim is not None:
-        run = _as_formed(identity_map, victim, links)
+        run = as_formed(identity_map, victim, links)
         return (run.members, run) if correction.reaches(victim) else None
     withdrawal, last = victim, victim
     seen = set()
@@ -38,7 +38,7 @@ def aim(terms: Terms, correction: Entry, target: Entry) -> tuple[list[Entry], Ru
             return ([victim], held) if held and correction.reaches(last) else None
         withdrawal, last = last, identity_map.all(last.placement.struck[:1])[0]
     return (
-        ([victim], _as_formed(identity_map, last, Links(identity_map, said(withdrawal))))
+        ([victim], as_formed(identity_map, last, Links(identity_map, said(withdrawal))))
         if correction.reaches(last)
         else None
     )
@@ -63,8 +63,8 @@ def unsettled_by(identity_map: IdentityMap, slot: Slot, entry: Entry) -> list[En
     return corrections
 
 
-def _as_formed(identity_map: IdentityMap, victim: Entry, links: Links) -> Run:
-    """The victim's memory as the claims said before the correction form it.
+def as_formed(identity_map: IdentityMap, victim: Entry, links: Links) -> Run:
+    """The victim's memory as the claims said before the horizon of `links` form it.
 
     Links decide the order of claims that start together, so these are lined up afresh, with the links of that time.
     """
@@ -78,6 +78,9 @@ def _as_formed(identity_map: IdentityMap, victim: Entry, links: Links) -> Run:
     starts = {claim_of(entry).valid_from for entry in same}
     near = dict.fromkeys([*same, *(other for start in starts for other in slot.starting_from(start, visible))])
     identity_map.load(names=[entry.id for entry in near])
+    # The next rival may lie further on, behind claims that close nothing.
+    if slot.shared or slot.contested or any(cut.voids(claim_of(e)) for e in near for cut in links.supersessions(e)):
+        near = {entry: None for claims in slot.facts.values() for entry in claims if visible(entry)}
     then, originals = Slot(), {}
     for entry in near:
         double = Entry(entry.header, entry.content, entry.placement._replace(cut=links.cut(entry)), entry.claim)

@@ -1,11 +1,11 @@
 """One slot's claims, ordered by valid time."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from operator import attrgetter
 from typing import TypeAlias
 
-from stilltrue.domain.claims import Claim, Entry, Group
+from stilltrue.domain.claims import Claim, Cut, Entry, Group
 from stilltrue.domain.instants import FOREVER, Instant
 from stilltrue.domain.names import fingerprint, plain
 from stilltrue.domain.policy import PERMANENT_KINDS, SCRATCH_KINDS
@@ -39,7 +39,7 @@ def gist_of(entry: Entry, claim: Claim) -> str:
 class Slot:
     """Holds the claims of every memory that reaches `floor`; earlier ones cannot be affected, and stay unloaded."""
 
-    __slots__ = ("facts", "floor", "lanes", "struck")
+    __slots__ = ("_cut", "contested", "facts", "floor", "lanes", "shared", "struck")
 
     def __init__(self) -> None:
         self.floor: Instant = FOREVER + "!"
@@ -47,6 +47,11 @@ class Slot:
         self.facts: dict[str, list[Entry]] = {}
         self.struck: dict[str, Entry] = {}
         """For each correction, the first claim of the memory that it struck."""
+        self.shared: list[Entry] = []
+        """The claims that a person kept beside those they tied with."""
+        self.contested: dict[str, Instant] = {}
+        """The facts with a claim that a change to another may cover, and when the last such change was said."""
+        self._cut: dict[str, set[Cut]] = {}
 
     def add(self, entry: Entry, claim: Claim) -> None:
         cut = entry.placement.cut
@@ -56,16 +61,38 @@ class Slot:
         entry.key = (entry.group, entry.id)
         if entry.content is not None or not entry.gist:
             entry.gist = gist_of(entry, claim)
-        entry.lane = None if claim.many else LANES.get(claim.kind)
+        entry.void = bool(cut and cut.voids(claim))
+        entry.lane = None if claim.many or entry.void else LANES.get(claim.kind)
         entry.lined = True
         insort(self.facts.setdefault(entry.gist, []), entry, key=BY_KEY)
         if entry.lane is not None:
             insort(self.lanes[entry.lane], entry, key=BY_KEY)
-        if entry.placement.struck_by and entry.placement.memory == entry.id:
+        if entry.placement.struck_by and entry.placement.slot:
             self.struck[entry.placement.struck_by] = entry
+        if entry.header.shared:
+            self.shared.append(entry)
+        if cut or entry.gist in self._cut:
+            self._contest(entry, cut)
+
+    def _contest(self, entry: Entry, own: Cut | None) -> None:
+        cuts, pairs = self._cut.setdefault(entry.gist, set()), []
+        if own:
+            cuts.add(own)
+            pairs = [(own, one) for one in self.facts[entry.gist]]
+        for cut, one in [*pairs, *((cut, entry) for cut in cuts)]:
+            if one.group.start > cut.at and (one.void or one.group.time < cut.said):
+                self.contested[entry.gist] = max(cut.said, self.contested.get(entry.gist, ""))
+
+    def kept_beside(self, entry: Entry) -> set[str]:
+        """The facts that a person ruled to hold together with this claim."""
+        tied = (
+            one for one in self.shared if (one.group.start, one.group.time) == (entry.group.start, entry.group.time)
+        )
+        return {one.gist for one in tied if standing(one) and one.gist != entry.gist} if entry.header.shared else set()
 
     def remove(self, entry: Entry) -> None:
         entry.lined = False
+        self.shared = [one for one in self.shared if one is not entry]
         for claims in [self.facts[entry.gist], *([] if entry.lane is None else [self.lanes[entry.lane]])]:
             del claims[bisect_left(claims, entry.key, key=BY_KEY)]
 
@@ -73,7 +100,7 @@ class Slot:
         """Whether it holds both permanent and timed claims."""
         return bool(self.lanes[PERMANENT] and (self.lanes[METRIC] or self.lanes[SCRATCH]))
 
-    def rival_after(self, entry: Entry, lane: int, visible: Visible) -> Entry | None:
+    def rival_after(self, entry: Entry, lane: int, visible: Visible, beside: Collection[str] = ()) -> Entry | None:
         """The different claim that closes a memory of `lane` ending in `entry`, unless a restatement comes first."""
         rival = None
         for faced in FACES[lane]:
@@ -85,7 +112,7 @@ class Slot:
                 other = claims[index]
                 if group is not None and other.group != group:
                     break
-                if visible(other):
+                if visible(other) and other.gist not in beside:
                     group = other.group
                     if other.gist != entry.gist:
                         if rival is None or other.key < rival.key:

@@ -7,7 +7,15 @@ from stilltrue.domain.claims import Claim, Content, Entry, Fields, ends_of, kind
 from stilltrue.domain.instants import FOREVER, Instant
 from stilltrue.domain.names import KEYED, KeyedHasher, folded
 from stilltrue.domain.policy import PERMANENT_KINDS, SCRATCH_KINDS, Policy
-from stilltrue.domain.quarantine import NO_BOUNDARY, PRECEDENT, SECRET_ONCE_PLACED, read_together, screened_out
+from stilltrue.domain.quarantine import (
+    ENDS_FIRST,
+    NO_BOUNDARY,
+    ONE_OFF,
+    PRECEDENT,
+    SECRET_ONCE_PLACED,
+    read_together,
+    screened_out,
+)
 from stilltrue.domain.reasons import Reason
 from stilltrue.domain.screen import Screen
 from stilltrue.domain.timeline.identity_map import IdentityMap
@@ -18,6 +26,9 @@ _PLACE = ("scope", "subject", "attribute", "many")
 _SUBSTANCE = (*_PLACE, "fact", "evidence", "rationale", "boundary", "thread", "metadata")
 _DATES = ("kind", "valid_from", "valid_until", "expires_at")
 _REPLACEABLE = frozenset({*_SUBSTANCE, *_DATES, "supersedes", "superseded_by"})
+_SIDE_FIELDS = frozenset({"evidence", "rationale", "thread", "metadata", "supersedes", "superseded_by"})
+_GROUNDS = ("agent", "source", "evidence", "rationale")
+_ENDS = ("valid_until", "expires_at")
 
 
 class Stated(NamedTuple):
@@ -29,6 +40,15 @@ class Stated(NamedTuple):
 def replaces_anything(content: Content) -> bool:
     """Whether a correction gives a replacement, or only withdraws its target."""
     return not _REPLACEABLE.isdisjoint(content["record"])
+
+
+def gives_only_an_end(content: Content) -> bool:
+    return _REPLACEABLE.intersection(content["record"]) <= set(_ENDS)
+
+
+def ends_by(start: Instant, content: Content) -> bool:
+    """Whether a record gives an end that is no later than this start."""
+    return any(own_fields(content).get(name, FOREVER) <= start for name in _ENDS)
 
 
 @dataclass(frozen=True)
@@ -60,6 +80,8 @@ class Terms:
                 fields["kind"] = self._kind_until(fields.get("valid_from") or entry.header.time, target)
             if fields["kind"] == "task" and base.get("thread"):
                 fields.setdefault("thread", base["thread"])
+            if fields["kind"] == "exception" and base.get("boundary"):
+                fields.setdefault("boundary", base["boundary"])
         stated = self._state(entry, content, fields, target, inherited=True)
         if not promoted:
             return stated
@@ -94,13 +116,20 @@ class Terms:
                 fields["valid_until"] = struck.end
             elif struck.end != FOREVER and "kind" not in given:
                 fields["expires_at"] = struck.end
+        if "fact" in given:
+            own = own_fields(content)
+            fields = _without(fields, _GROUNDS) | {name: own[name] for name in _GROUNDS if name in own}
+        if given.keys() & _ENDS:
+            fields = _without(fields, _ENDS)
         fields |= given
+        if "valid_until" in given and fields["kind"] not in (*PERMANENT_KINDS, "exception"):
+            fields.setdefault("expires_at", given["valid_until"])
         if not fields.keys() >= {"scope", "subject", "fact"}:
             return None
         stated = self._state(entry, content, fields, head, inherited=True)
         moved = bool(base) and (base["scope"], base["subject"]) != (fields["scope"], fields["subject"])
         claim = stated.claim._replace(time=was.time, arrival=was.arrival, moved=moved, derived_from=was.derived_from)
-        return stated._replace(claim=claim)
+        return stated._replace(claim=claim._replace(amends=given.keys() <= _SIDE_FIELDS))
 
     def objection(self, entry: Entry, stated: Stated, base: Entry | None) -> Reason | None:
         """Why the claim, with what it inherits from `base`, belongs in quarantine."""
@@ -108,9 +137,12 @@ class Terms:
             return None
         kind, fields = stated.claim.kind, stated.fields or entry.fields or {}
         was = base.claim.kind if base and base.claim else None
-        together = read_together(own_fields(entry.content), base.fields or {}) if base and entry.content else None
+        own = own_fields(entry.content) if entry.content else {}
+        together = read_together(own, base.fields or {}) if base else None
         if together and self.screen.secret(together):
             return SECRET_ONCE_PLACED
+        if entry.header.type == "corrected" and entry.content and ends_by(stated.claim.valid_from, entry.content):
+            return ENDS_FIRST
         made_to_last = entry.header.type == "corrected" and kind != was and kind in PERMANENT_KINDS
         if was == "exception" and (entry.header.type == "promoted" or made_to_last):
             return PRECEDENT
@@ -120,8 +152,13 @@ class Terms:
         if (was in SCRATCH_KINDS and kind != was) or (base and base.header.held):
             return screened_out(self.screen, fields)
         if together is None:
-            return None
-        return screened_out(self.screen, together | {"kind": kind, "boundary": fields.get("boundary")})
+            # Whether a change is a one-off depends on the kind and the boundary that it inherits.
+            one_off = entry.header.target and screened_out(self.screen, fields | {"kind": kind}) == ONE_OFF
+            return ONE_OFF if one_off and own.keys() & {"fact", "rationale"} else None
+        return screened_out(
+            self.screen,
+            together | {"rationale": own.get("rationale"), "kind": kind, "boundary": fields.get("boundary")},
+        )
 
     def in_quarantine(self, entry: Entry) -> Run | None:
         """The memory that a quarantined assertion would make, for a correction to start from."""
@@ -179,8 +216,13 @@ class Terms:
             for boundary in self.identity_map.referrers(ends_of(thread))
             if boundary.header.ends == thread
             and boundary.header.time >= min(valid_from, entry.header.time)
+            and not boundary.header.reverted
             and boundary.reaches(task)
         ]
+
+
+def _without(fields: Fields, names: tuple[str, ...]) -> Fields:
+    return {name: value for name, value in fields.items() if name not in names}
 
 
 def _source_of(entry: Entry) -> str | None:

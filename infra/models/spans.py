@@ -24,13 +24,13 @@ _LONGEST_NAME = 4
 _LEAST_CHANCE = 0.1
 
 
-def marks(window: Window, scores: Array, turns: Sequence[Said], eagerness: float) -> Iterator[Mark]:
-    """`scores` has a row for each token. `eagerness` is added to the log-odds of each statement."""
+def marks(window: Window, scores: Array, turns: Sequence[Said]) -> Iterator[Mark]:
+    """`scores` has a row for each token."""
     words = scores[window.places]
     # A tool may name a system, but must not put words into a statement.
     spoken = np.array([turns[-1 - word.back].role != "tool" for word in window.words])
     stops = np.array([word.of(turns)[0] in ".!?\n" for word in window.words])
-    for first, last in _best_spans(words[:, BOUNDS], window.first, eagerness):
+    for first, last in _best_spans(words[:, BOUNDS], window.first):
         mean = words[first : last + 1].mean(axis=0)
         keys = words[:, KEY].reshape(-1, POINTERS, POINTER_WIDTH)
         pointed = np.einsum("wpd,pd->pw", keys, mean[QUERY].reshape(POINTERS, -1)) / POINTER_WIDTH**0.5
@@ -45,12 +45,12 @@ def marks(window: Window, scores: Array, turns: Sequence[Said], eagerness: float
         yield Mark(ACTS[mean[ACT].argmax()], scopes, own, join if borrowed else "alone", borrowed, name)
 
 
-def _best_spans(bounds: Array, start: int, eagerness: float) -> list[tuple[int, int]]:
+def _best_spans(bounds: Array, start: int) -> list[tuple[int, int]]:
     """The stretches of words that do not overlap and together have the best odds: Viterbi, with two states."""
     outside: tuple[float, list[tuple[int, int]]] = (0.0, [])
     within, began, before = -np.inf, start, outside[1]
     for at, (inside, first, last) in enumerate(bounds[start:].tolist(), start):
-        if (begun := outside[0] + first + eagerness) > within:
+        if (begun := outside[0] + first) > within:
             within, began, before = begun, at, outside[1]
         within += inside
         if within + last > outside[0]:

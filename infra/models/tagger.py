@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from stilltrue.domain.extraction.marks import Mark, Said
-from stilltrue.infra.models.assembly import calibration, version
+from stilltrue.infra.models.assembly import version
 from stilltrue.infra.models.loader import encoder
 from stilltrue.infra.models.windows import windows
 
@@ -25,7 +25,7 @@ class LocalTagger:
         for number, window in enumerate(windows(model.vocabulary, turns, client)):
             [scores] = model.run([window.tokens])
             if scores[0, FOREIGN].item() <= 0:
-                found += marks(window, scores, turns, calibration()["tagger"]["eagerness"])
+                found += marks(window, scores, turns)
             elif not number:
                 return None
         return found

@@ -43,6 +43,8 @@ def _subject(side: tuple[Memory, bool]) -> tuple[str, str]:
 
 def _heir(later: Reader, memory: Memory | None, new: dict[str, Memory]) -> Memory | None:
     """Takes from `new` the memory that stands in this one's place."""
+    if memory and memory.id in new:
+        return new.pop(memory.id)
     if memory is None or not (memory.corrected_by or memory.superseded_by):
         return None
     same = [m for m in new.values() if m.attribute and m.attribute == memory.attribute]

@@ -59,14 +59,16 @@ def lineage(reader: Reader, record_id: str) -> Lineage:
     found = reader.named([*(name for _, name in links), *referrers])
     claims = set(memory.claims)
     links += [("source_of", name) for name in referrers if name in found and claims & set(found[name].derived_from)]
-    related = {(relation, found[name].id): Relative(relation, found[name]) for relation, name in links if name in found}
-    closers = [name for name in (memory.superseded_by, memory.corrected_by) if name]
+    amended = [name for _, name in links if name in found and found[name].id == memory.id]
+    links = [(relation, name) for relation, name in links if name in found and name not in amended]
+    related = {(relation, found[name].id): Relative(relation, found[name]) for relation, name in links}
+    closers = [*amended, *filter(None, (memory.superseded_by, memory.corrected_by))]
     return Lineage(memory, list(related.values()), _steps(reader, [*memory.claims, *referrers, *closers]))
 
 
 def _steps(reader: Reader, ids: list[str]) -> list[Step]:
     r, selection = records.c, reader.selection
-    named = select(r.position).where(among(r.id, ids), r.status == "applied")
+    named = select(r.position).where(among(r.id, ids), r.status.in_(("applied", "reverted")))
     if selection.known_at:
         named = named.where(r.recorded_at <= selection.known_at)
     # An expiry or a withdrawal has no subject of its own: it belongs to the memory that it ends.
@@ -103,6 +105,8 @@ def _absence(reader: Reader, record_id: str) -> str:
         return "no memory has this id"
     if row.removed:
         return f"this memory was {row.removed}"
+    if row.status == "reverted":
+        return "this record was reverted: `stilltrue log` shows by whom, and why"
     if row.status != "applied":
         return f"this record is {row.status}, so it is not a memory yet"
     return f"this record is of type {row.type}, not a memory" + (f": ask about {row.target}" if row.target else "")

@@ -7,7 +7,7 @@ import orjson
 from sqlalchemy import Connection
 
 from stilltrue.domain.claims import disputes_of
-from stilltrue.domain.instants import Instant, moment_of
+from stilltrue.domain.instants import Instant, moment_of, present
 from stilltrue.domain.memory import Memory, Selection, State
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.queries.statements import PARAMETERS, Query, statements_for
@@ -32,8 +32,7 @@ class Reader:
     def __init__(self, connection: Connection, selection: Selection, now: Instant) -> None:
         self.connection = connection
         self.selection = selection
-        # Another machine's clock may be ahead, and what it has just recorded must not look like the future.
-        self.valid_at = selection.valid_at or selection.known_at or max(now, read_head(connection).recorded_at)
+        self.valid_at = selection.valid_at or selection.known_at or present(now, read_head(connection).recorded_at)
         self._sql = statements_for(selection)
         self._parameters = {name: getattr(selection, name) for name in PARAMETERS} | {"valid_at": self.valid_at}
 
@@ -47,12 +46,14 @@ class Reader:
 
     def named(self, ids: Collection[str]) -> dict[str, Memory]:
         """The memory that each id names, whether or not it holds. The grant applies, and the filters do not."""
-        rows = self._rows(self._sql.named, ids)
-        found = {row.id for row in rows}
-        heads: dict[str, str] = dict(self._rows(self._sql.heads, set(ids) - found))
-        rows += self._rows(self._sql.named, set(heads.values()) - found)
-        memories = {memory.id: memory for memory in self._assemble(rows)}
-        return {name: memory for name in ids if (memory := memories.get(heads.get(name, name)))}
+        heads, rows, wanted = {name: name for name in ids}, dict[str, Any](), set(ids)
+        # A claim leads to its memory's first, and a memory that was amended to the one that it goes on in.
+        while wanted:
+            rows |= {row.id: row for row in self._rows(self._sql.named, wanted)}
+            onward: dict[str, str] = dict(self._rows(self._sql.heads, wanted - rows.keys()))
+            heads, wanted = {name: onward.get(at, at) for name, at in heads.items()}, set(onward.values()) - rows.keys()
+        memories = {memory.id: memory for memory in self._assemble(list(rows.values()))}
+        return {name: memories[head] for name, head in heads.items() if head in memories}
 
     def _rows(self, query: Query, ids: Collection[str], **more: Any) -> list[Any]:
         return list(self.connection.execute(query, {**self._parameters, "ids": ids, **more}).all()) if ids else []
@@ -69,7 +70,8 @@ class Reader:
     def _assemble(self, heads: Sequence[Any]) -> Iterator[Memory]:
         claims = {head.id: [head] for head in heads}
         for member in self._rows(self._sql.restatements, [head.id for head in heads if head.restated]):
-            claims[member.memory].append(member)
+            if member.struck_by == claims[member.memory][0].struck_by:
+                claims[member.memory].append(member)
         everything = [claim for its in claims.values() for claim in its]
         ids = [claim.id for claim in everything]
         linked = {head.successor for head in heads}
@@ -97,6 +99,7 @@ class Reader:
         def shown(name: str | None) -> str | None:
             return name if not self.selection.grant.confined or name in around.visible else None
 
+        never_held = head.ending == "corrected" and not head.struck_by
         return Memory(
             id=head.id,
             tenant=self.selection.tenant,
@@ -109,12 +112,12 @@ class Reader:
             sources=list(filter(None, dict.fromkeys(sources))),
             agent=head.agent,
             valid_from=moment_of(head.valid_from),
-            valid_until=head.valid_until and moment_of(head.valid_until),
+            valid_until=moment_of(head.valid_until) if head.valid_until and not never_held else None,
             recorded_at=moment_of(head.recorded_at),
             supersedes=next(filter(None, map(around.predecessors.get, ids)), None),
             superseded_by=around.visible.get(head.successor) or shown(head.successor),
             corrects=shown(head.target) if head.type == "corrected" else None,
-            corrected_by=shown(head.struck_by),
+            corrected_by=shown(head.successor if never_held else head.struck_by),
             derived_from=list(filter(shown, dict.fromkeys(name for claim in claims for name in _sources_of(claim)))),
             claims=ids,
             evidence=earliest.get("evidence"),
@@ -125,6 +128,7 @@ class Reader:
             metadata={key: value for one in reversed(details) for key, value in one.get("metadata", {}).items()},
             state=self._state(head),
             review=items[0] if items else None,
+            position=max(claim.event for claim in claims),
             rivals=list({side: None for item in items for side in around.sides.get(item, ()) if side != head.id}),
             unconfirmed=head.resolution == "unresolved",
         )

@@ -33,7 +33,7 @@ class Side:
     boundary: str | None
     target: str | None
     state: str
-    """A memory's state, or `quarantined`, `waiting`, `erased`, `purged`, or `applied` for a change with no fact."""
+    """A memory's state, or `quarantined`, `waiting`, `reverted`, `erased`, `purged`, or for a bare change `applied`."""
     details: dict[str, Any]
 
 
@@ -94,6 +94,8 @@ def side_of(identity_map: IdentityMap, entry: Entry, now: Instant, grant: Grant)
 def _state(entry: Entry, head: Entry | None, now: Instant) -> str:
     if entry.content is None:
         return "erased" if entry.erased else "purged"
+    if entry.header.reverted:
+        return "reverted"
     if head is None:
         return "quarantined" if entry.header.held else "waiting" if entry.header.waiting else "applied"
     start, end, ending = head.placement.valid_from or now, head.placement.valid_until, head.placement.ending

@@ -14,10 +14,11 @@ from stilltrue.domain.errors import NotFoundError
 from stilltrue.domain.instants import Instant, moment_of
 from stilltrue.domain.memory import Selection
 from stilltrue.domain.reasons import SENTENCES
-from stilltrue.domain.review import FORGET, UNREAD, UNREAD_REMEDY
+from stilltrue.domain.review import FORGET, LAPSE, UNREAD, UNREAD_REMEDY
 from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.infra.db.dialects import among
 from stilltrue.projections.flags import flags
+from stilltrue.projections.queries.moves import last_moves
 from stilltrue.projections.queries.review_sides import Side, is_covered, side_of, sources_of
 from stilltrue.projections.repository import SqlRepository
 
@@ -28,6 +29,7 @@ EXPLANATIONS = {
     "contradiction": "both hold, and they seem to contradict each other",
     "synonym": "their attributes seem to be two names for the same thing",
     FORGET: "someone asked in a conversation to have something forgotten, and may have meant this",
+    LAPSE: "a passing value replaced this and has run out, so nothing holds: keep this to bring it back",
     UNREAD: f"turns like this one were not distilled, and are kept for a second period, because {UNREAD_REMEDY}",
 }
 
@@ -48,8 +50,12 @@ class ReviewItem:
     sides: list[Side]
     """The records in question, earliest first."""
     context: list[Side]
-    """What a lone record targets or was derived from, and the corrections of those."""
+    """What a lone record targets, replaces, was replaced by or was derived from, and the corrections of those."""
     verdicts: list[str]
+    replaces: str | None
+    """The memory in `context` that a quarantined record would close, once released."""
+    position: int
+    """That of the last event to change the item or a side's memory."""
 
 
 class Queue:
@@ -89,12 +95,13 @@ class Queue:
         identity_map.load(
             ids=[name for entry in entries for name in (entry.placement.memory, entry.header.target) if name]
         )
+        moves = last_moves(self._connection, self._selection.tenant, entries) if entries else {}
         by_item = {item: list(its) for item, its in groupby(rows, attrgetter("item"))}
         for item_id in ids:
-            if item := self._assemble(identity_map, by_item.get(item_id, [])):
+            if item := self._assemble(identity_map, by_item.get(item_id, []), moves):
                 yield item
 
-    def _assemble(self, identity_map: IdentityMap, rows: Sequence[Any]) -> ReviewItem | None:
+    def _assemble(self, identity_map: IdentityMap, rows: Sequence[Any], moves: dict[Entry, int]) -> ReviewItem | None:
         if not (open_rows := [row for row in rows if row.closed_at is None]):
             return None
         item, reason, open_ids = open_rows[0].item, open_rows[0].reason, {row.id for row in open_rows}
@@ -108,6 +115,7 @@ class Queue:
             return None
         entries.sort(key=lambda e: (e.claim.valid_from if e.claim else e.header.time, e.header.time, e.id))
         sides = [side_of(identity_map, entry, self._now, self._grant) for entry in entries]
+        doubted = identity_map.get(entries[0].header.doubts) if reason == "quarantine" else None
         return ReviewItem(
             id=item,
             tenant=self._selection.tenant,
@@ -122,10 +130,13 @@ class Queue:
             if len(sides) == 1
             else [],
             verdicts=_verdicts(reason, sides),
+            replaces=doubted.id if doubted and is_covered(identity_map, doubted, self._grant) else None,
+            position=max(*(moves[entry] for entry in entries), open_rows[-1].position),
         )
 
     def _around(self, identity_map: IdentityMap, entry: Entry) -> list[Entry]:
-        near = identity_map.all(dict.fromkeys([*filter(None, [entry.header.target]), *sources_of(entry)]))
+        named = (entry.header.target, entry.header.doubts, entry.placement.successor)
+        near = identity_map.all(dict.fromkeys([*filter(None, named), *sources_of(entry)]))
         near += identity_map.all([name for one in near if (name := one.placement.struck_by)])
         return [one for one in dict.fromkeys(near) if one is not entry and is_covered(identity_map, one, self._grant)]
 
@@ -135,6 +146,8 @@ def _verdicts(reason: str, sides: Sequence[Side]) -> list[str]:
         return ["release", "discard"]
     if reason == UNREAD:
         return ["keep"]
+    if reason == LAPSE:
+        return ["keep", "dismiss"]
     if len(sides) == 1:
         return ["keep", "discard"]
     one_subject = len({(side.scope, side.subject) for side in sides}) == 1

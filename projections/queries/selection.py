@@ -46,6 +46,8 @@ def filtered(selection: Selection) -> ColumnElement[bool]:
         conditions.append(records.c.subject.in_(selection.subjects))
     if selection.kinds:
         conditions.append(records.c.kind.in_(selection.kinds))
+    if selection.agent is not None:
+        conditions.append(records.c.agent == selection.agent)
     if selection.attribute is not None:
         conditions.append(func.replace(records.c.attribute, "_", "") == selection.attribute)
     return and_(*conditions)

@@ -16,13 +16,13 @@ from stilltrue.projections.timeline import placements
 
 Query: TypeAlias = Select[*tuple[Any, ...]]
 
-PARAMETERS = ("tenant", "scope", "subject", "attribute", "known_at")
+PARAMETERS = ("tenant", "scope", "subject", "attribute", "known_at", "agent")
 
 _r, _p, _f, _m = records.c, placements.c, flags.c, mentions.c
 _MEMORY = (
     *(_r.id, _r.type, _r.target, _r.scope, _r.subject, _r.attribute, _r.fact, _r.source, _r.agent, _r.thread),
     *(_r.speaker, _r.details, _r.derived_from, _r.recorded_at, _r.resolution),
-    *(_p.kind, _p.valid_from, _p.valid_until, _p.ending, _p.successor, _p.struck_by, _p.restated),
+    *(_p.kind, _p.valid_from, _p.valid_until, _p.ending, _p.successor, _p.struck_by, _p.restated, _p.event),
 )
 # Of memories that start together, one that was superseded on the spot comes first.
 _BY_TIME = (_p.valid_from, _p.valid_until.is_distinct_from(_p.valid_from), _r.time, _r.id)
@@ -55,7 +55,7 @@ class Statements:
 
     @cached_property
     def restatements(self) -> Query:
-        query = claims_of(self._asked, _p.memory, _r.id, _r.source, _r.details, _r.derived_from)
+        query = claims_of(self._asked, _p.memory, _r.id, _r.source, _r.details, _r.derived_from, _p.struck_by, _p.event)
         query = query.where(_p.tenant == self._asked.tenant, among(_p.memory, "ids"), _p.memory != _p.id)
         return query.order_by(_r.valid_from, _r.time, _r.id)
 

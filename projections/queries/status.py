@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
-from stilltrue.domain.instants import moment_of
+from stilltrue.domain.instants import Instant, is_far_ahead, moment_of
 from stilltrue.domain.records import STATUSES
 from stilltrue.infra.db import schema
 from stilltrue.infra.db.offsets import read_offsets
@@ -54,6 +54,8 @@ class Standing:
     """Facts that were stored while the models were out of reach. They are served as unconfirmed."""
     unread: int
     """Turns that the built-in extractor could not read, and that wait for a language model."""
+    clock_ahead: bool
+    """Whether `recorded_at` is far ahead of this machine's clock."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +68,7 @@ class Reject:
     reason: str
 
 
-def standing(connection: Connection, tenant: str | None) -> Standing:
+def standing(connection: Connection, tenant: str | None, now: Instant) -> Standing:
     """Of one tenant, or with none given, of the whole ledger and its partitions."""
     head, t, r, f = read_head(connection), schema.tallies.c, records.c, flags.c
     tallied = select(t.status, func.sum(t["count"])).group_by(t.status)
@@ -100,6 +102,7 @@ def standing(connection: Connection, tenant: str | None) -> Standing:
         ],
         connection.execute(unresolved).scalar_one(),
         len(passed_over(connection, tenant)),
+        is_far_ahead(head.recorded_at, now),
     )
 
 

@@ -19,7 +19,7 @@ from stilltrue.projections.records import records
 from stilltrue.projections.search.rows import streamed
 from stilltrue.projections.timeline import placements
 from stilltrue.projections.usage.audits import trend
-from stilltrue.projections.usage.servings import blinder_of, newest_first
+from stilltrue.projections.usage.servings import hasher_of, newest_first, served_to
 
 _r, _p = records.c, placements.c
 _PAGE = 200
@@ -126,13 +126,15 @@ def _spans(reader: Reader, ids: set[str]) -> dict[str, tuple[str | None, Instant
 
 def _tasks(reader: Reader, since: Instant, first_served: dict[str, int]) -> tuple[Share, Share]:
     """Of the completed tasks that say how they went: those whose thread had been shown a memory, and the others."""
-    hasher, tenant = blinder_of(reader.connection), reader.selection.tenant
+    hasher, tenant = hasher_of(reader.connection), reader.selection.tenant
     query = select(_r.position, _r.thread, _r.details).where(within(reader.selection), _r.replaced.is_(False))
     query = query.where(_r.type == "task_completed", _r.recorded_at >= since, _r.details.is_not(None))
     outcomes = Counter[tuple[bool, bool | None]]()
     for page in streamed(reader.connection, query):
         for position, thread, details in page:
-            helped = first_served.get(hasher.thread(tenant, thread), position) < position
+            helped = first_served.get(hasher.thread(tenant, thread), position) < position or any(
+                event.ids and event.position < position for event in served_to(reader.connection, tenant, thread)
+            )
             outcomes[helped, orjson.loads(details).get("succeeded")] += 1
     with_memory, without = (_share(outcomes[h, True], outcomes[h, True] + outcomes[h, False]) for h in (True, False))
     return with_memory, without

@@ -12,7 +12,7 @@ from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.queries.selection import holding, memories_of
 from stilltrue.projections.records import mentions, records
 from stilltrue.projections.timeline import placements
-from stilltrue.projections.usage.servings import blinder_of
+from stilltrue.projections.usage.servings import hasher_of
 
 _r, _p = records.c, placements.c
 _WEIGHT = case((_p.kind.in_(["exception", "rule"]), 0), (_p.kind.in_(["fact", "decision", "task"]), 1), else_=2)
@@ -64,7 +64,7 @@ def _parts(reader: Reader, section: Section) -> Iterator[tuple[Selection, Column
     if section.scope == "episode" and section.subject:
         # A task note may be filed under a subject of its own, and name its thread beside that.
         tenant, m = reader.selection.tenant, mentions.c
-        key = tasks_of(blinder_of(reader.connection).thread(tenant, section.subject))
+        key = tasks_of(hasher_of(reader.connection).thread(tenant, section.subject))
         tasks = reader.connection.scalars(select(m.position).where(m.tenant == tenant, m.name == key)).all()
         if tasks:
             yield (

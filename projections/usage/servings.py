@@ -39,11 +39,11 @@ class Serving:
 
 def served_in(connection: Connection, tenant: str, thread: str) -> list[str]:
     """The ids of the memories that a thread was shown, in the order first shown."""
-    return list(dict.fromkeys(name for event in _served(connection, tenant, thread) for name in event.ids))
+    return list(dict.fromkeys(name for event in served_to(connection, tenant, thread) for name in event.ids))
 
 
 def servings(reader: Reader, thread: str) -> Iterator[Serving]:
-    for event in _served(reader.connection, reader.selection.tenant, thread):
+    for event in served_to(reader.connection, reader.selection.tenant, thread):
         then = replace(reader.selection, valid_at=event.valid_at, known_at=event.known_at)
         found = Reader(reader.connection, then, event.valid_at).named(event.ids)
         yield Serving(
@@ -66,13 +66,13 @@ def newest_first(connection: Connection, tenant: str, event_type: type[E]) -> It
         rest = query.where(_e.version < page[-1].position)
 
 
-def blinder_of(connection: Connection) -> KeyedHasher:
+def hasher_of(connection: Connection) -> KeyedHasher:
     return KeyedHasher(connection.execute(select(head.c.blinding_key)).scalar_one())
 
 
-def _served(connection: Connection, tenant: str, thread: str) -> list[Served]:
+def served_to(connection: Connection, tenant: str, thread: str) -> list[Served]:
     # Each of these events concerns its thread, so that erasing the thread finds it. So does this.
-    hasher, m = blinder_of(connection), mentions.c
+    hasher, m = hasher_of(connection), mentions.c
     concerning = select(m.position).where(m.tenant == tenant, m.name == hasher.subject(tenant, thread, "episode"))
     query = _EVENTS.where(among(_e.position, connection.scalars(concerning).all()), _e.topic == topic_of(Served))
     found = (decode(state, body) for state, body in connection.execute(query.order_by(_e.position)).all())

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Table
 from stilltrue.domain.events import Event
 from stilltrue.domain.events.changes import Quarantined
 from stilltrue.projections.base import Projection, Tables
-from stilltrue.projections.builtin import BUILT_IN
+from stilltrue.projections.builtin import BUILT_IN, apply_built_in
 
 
 def is_built_in(projection: Projection) -> bool:
@@ -17,10 +17,11 @@ def is_built_in(projection: Projection) -> bool:
 
 def feed(connection: Connection, projection: Projection, tables: Tables, events: Sequence[Event]) -> None:
     """Apply events. What is in quarantine is served to no one, so a user's projection does not get its content."""
-    if not is_built_in(projection):
-        events = [e.model_copy(update={"content": None}) if isinstance(e, Quarantined) else e for e in events]
-    if events:
-        projection.apply(connection, tables, events)
+    if is_built_in(projection):
+        apply_built_in(connection, projection, tables, events)
+    elif events:
+        shown = [e.model_copy(update={"content": None}) if isinstance(e, Quarantined) else e for e in events]
+        projection.apply(connection, tables, shown)
 
 
 def create_copies(connection: Connection, tables: Iterable[Table]) -> None:

@@ -21,7 +21,7 @@ from stilltrue.infra.db.tables import holds_bad_time
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.infra.eventstore.mapper import LoggedEvent
 from stilltrue.infra.paths import expanded
-from stilltrue.projections.builtin import BUILT_IN
+from stilltrue.projections.builtin import BUILT_IN, apply_built_in
 from stilltrue.replay.transfer.export_file import ExportReader
 from stilltrue.replay.transfer.exporter import Transfer
 from stilltrue.replay.verify.anchors import Anchors
@@ -126,7 +126,7 @@ def _store(connection: Connection, page: Sequence[LoggedEvent]) -> None:
             for event in events:
                 _insist_on_shape(event)
             for projection in BUILT_IN:
-                projection.apply(connection, projection.live_tables(), events)
+                apply_built_in(connection, projection, projection.live_tables(), events)
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
             message = f"an event from here to position {page[-1].id} is not one that a ledger would write"
             raise DamagedError(Problem("log", message, page[0].id)) from None

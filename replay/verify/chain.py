@@ -8,11 +8,12 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection, select
 
+from stilltrue.domain.events.upkeep import ClockReset
 from stilltrue.domain.instants import DAWN
 from stilltrue.infra.db.schema import contents
 from stilltrue.infra.eventstore.frontier import Frontier, leaf_hash
 from stilltrue.infra.eventstore.head import Head, read_head
-from stilltrue.infra.eventstore.mapper import LoggedEvent
+from stilltrue.infra.eventstore.mapper import LoggedEvent, topic_of
 from stilltrue.replay.verify.report import DamagedError, Findings, Problem
 from stilltrue.replay.verify.stored import REMOVAL_TOPICS
 
@@ -60,7 +61,12 @@ class Chain:
                 if one.originator_version != position:
                     raise _broken(position, "the event's version in its stream is not its position")
                 if fields["recorded_at"] < self.recorded_at:
-                    raise _broken(position, "the event is recorded earlier than the one before it")
+                    if topic != topic_of(ClockReset):
+                        raise _broken(position, "the event is recorded earlier than the one before it")
+                    self.findings.unproven.append(
+                        f"The clock was reset at position {position}, from {self.recorded_at}. When the events "
+                        f"before it that are dated after {fields['recorded_at']} were really recorded is not shown."
+                    )
                 self.recorded_at = fields["recorded_at"]
                 tenant = tenants.get(stream) or tenants.setdefault(stream, len(tenants) + 1)
                 if topic.startswith(_REMOVALS):

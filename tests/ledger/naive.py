@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 NEVER = 10_000
+NOW = (NEVER,)
 TIMERS = {"metric": 90, "draft": 7}
 STRENGTH = {"fact": 0, "metric": 1, "draft": 2}
 
@@ -20,6 +21,8 @@ class Claim:
     many: bool = False
     until: int = NEVER
     expires: int | None = None
+    subject: str = "fennel"
+    moved: bool = False
 
     @property
     def end(self):
@@ -52,6 +55,10 @@ class Memory:
         at, _, by = min(ends)
         return max(at, self.claims[0].start), by
 
+    @property
+    def never_held(self):
+        return bool(self.cuts) and min(self.cuts)[0] == self.claims[0].start
+
 
 def faces(one, other):
     return {one, other} != {"fact", "draft"}
@@ -65,9 +72,13 @@ def line_up(claims, cuts):
         return claim.start, not (first[1] and first[0] == claim.start), claim.time
 
     memories = []
-    for attribute in {claim.attribute for claim in claims}:
+    void = [c for c in claims if any(by and at < c.start for at, by, _ in cuts.get(c.id, []))]
+    memories += [Memory([claim], [(claim.start, "the change", 0)]) for claim in void]
+    for slot in {(claim.subject, claim.attribute) for claim in claims}:
         latest = {}
-        ordered = sorted((c for c in claims if c.attribute == attribute), key=lambda c: (moment(c), c.id))
+        ordered = sorted(
+            (c for c in claims if (c.subject, c.attribute) == slot and c not in void), key=lambda c: (moment(c), c.id)
+        )
         for _, together in groupby(ordered, key=moment):
             together = list(together)
             before = {fact: (memory, memory.kind) for fact, memory in latest.items()}
@@ -94,90 +105,144 @@ def line_up(claims, cuts):
 
 
 def goes_on(memory, claim):
-    at, _, said = min(memory.cuts, default=(NEVER, "", 0))
-    return claim.start <= memory.own_end and (claim.start < at or claim.said[0] < said)
+    at, by, said = min(memory.cuts, default=(NEVER, "", 0))
+    return claim.start <= memory.own_end and (claim.start < at or (not by and claim.said[0] < said))
 
 
-def history(records, confirmed=frozenset()):
-    """Each memory's id, with its fact, start, end and claims, or "corrected". Targets are earlier in the list.
+class Story:
+    """Targets are earlier in the list.
 
-    `confirmed` are the supersessions whose timed target turns out to be part of a permanent memory.
+    A supersession inherits from how its target turns out, so `inherited` gives what an earlier pass found.
     """
-    claims, links, expiries, heirs, withdrawn = {}, [], [], {}, {}
-    for r in records:
-        if r["type"] in ("asserted", "superseded"):
-            base = claims.get(r.get("target"))
-            claims[r["id"]] = Claim(
-                r["id"],
-                r.get("attribute") or base.attribute,
-                r["fact"],
-                r["valid_from"],
-                r["time"],
-                (r["time"], 0, r["id"]),
-                r.get("kind") or (base.kind if base and r["id"] not in confirmed else "fact"),
-                r.get("many", base.many if base else False),
-                r.get("valid_until", NEVER),
-            )
-            if base:
-                links.append((base.id, r["id"], claims[r["id"]].said))
+
+    def __init__(self, records, inherited):
+        self.records = {r["id"]: r for r in records}
+        self.claims, self.links, self.expiries, self.heirs, self.formed = {}, [], [], {}, []
+        self.corrected, self.withdrawn = set(), {}
+        for r in records:
+            self.state(r, inherited.get(r["id"], {}))
+        for r in sorted((r for r in records if r["type"] == "corrected"), key=lambda r: (r["time"], r["id"])):
+            self.correct(r)
+
+    def state(self, r, inherited):
+        name, said, base = r["id"], (r["time"], 0, r["id"]), self.claims.get(r.get("target"))
+        if r["type"] == "asserted":
+            own = (r["valid_from"], r["time"], said, r["kind"], r["many"], r.get("valid_until", NEVER))
+            self.claims[name] = Claim(name, r["attribute"], r["fact"], *own)
         elif r["type"] == "expired":
-            expiries.append((r["target"], r["valid_until"], (r["time"], 0, r["id"])))
+            self.expiries.append((r["target"], r["valid_until"], said))
+        elif r["type"] != "corrected":
+            own = {"fact": r["fact"], "start": r["valid_from"]} if r["type"] == "superseded" else {"kind": "fact"}
+            fields = {"start": max(r["time"], base.start), "until": NEVER, "expires": None} | own | inherited
+            self.claims[name] = replace(base, id=name, time=r["time"], said=said, **fields)
+            self.links.append((base.id, name, said))
 
-    def heir(name):
-        while name in heirs:
-            name = heirs[name]
-        return name
-
-    def cuts(horizon):
-        found = {}
-        pairs = [(heir(old), heir(new)) for old, new, said in links if said < horizon]
-        pairs = [(old, new) for old, new in pairs if old in claims and new in claims and old != new]
-        for old, new in pairs:
-            reached = {new}
-            for _ in pairs:
-                reached |= {n for o, n in pairs if o in reached}
-            if claims[new].start >= claims[old].start and old not in reached:
-                found.setdefault(old, []).append((claims[new].start, new, -1))
-        for target, at, said in expiries:
-            if said < horizon:
-                found.setdefault(heir(target), []).append((at, "", said[0]))
-        return found
-
-    corrected, formed = set(), []
-    for r in sorted((r for r in records if r["type"] == "corrected"), key=lambda r: (r["time"], r["id"])):
-        said, victim = (r["time"], 1, r["id"]), heir(r["target"])
-        if victim in withdrawn:
-            memory, heirs[victim] = withdrawn[victim], r["id"]
+    def correct(self, r):
+        said = (r["time"], 1, r["id"])
+        victim = self.line(r["target"], said)[-1]
+        if victim in self.withdrawn:
+            memory, self.heirs[victim] = self.withdrawn[victim], r["id"]
         else:
-            heard = [c for c in claims.values() if c.id not in heirs and (c.said < said or c.id == victim)]
-            [memory] = [m for m in line_up(heard, cuts(said)) if claims[victim] in m.claims]
-            heirs |= {claim.id: r["id"] for claim in memory.claims}
-            corrected.add(memory.claims[0].id)
-            formed.append(memory)
-        given = {name: r[name] for name in ("fact", "attribute") if name in r}
+            memory = self.as_formed(victim, said)
+            self.heirs |= {claim.id: r["id"] for claim in memory.claims}
+            self.corrected.add(memory.claims[0].id)
+            self.formed.append(memory)
+        given = {name: r[name] for name in ("fact", "attribute", "subject") if name in r}
         if "valid_from" in r:
             given["start"] = r["valid_from"]
         if not given:
-            withdrawn[r["id"]] = memory
-            continue
-        base = replace(memory.claims[0], id=r["id"], said=said, kind=memory.kind)
+            # What follows starts from its first claim, without a target that was said after the withdrawal.
+            self.withdrawn[r["id"]] = self.withdrawn.get(victim) or self.as_formed(memory.claims[0].id, said)
+            return
+        first = memory.claims[0]
+        base = replace(
+            first, id=r["id"], said=said, kind=memory.kind, moved=r.get("subject", first.subject) != first.subject
+        )
         if len(memory.claims) > 1:
             timed = memory.kind != "fact"
             base = replace(base, until=NEVER if timed else memory.own_end, expires=memory.own_end if timed else None)
-        claims[r["id"]] = replace(base, **given)
+        self.claims[r["id"]] = replace(base, **given)
 
-    standing = [claim for claim in claims.values() if claim.id not in heirs]
-    result = dict.fromkeys(corrected, "corrected")
-    for memory in line_up(standing, cuts((NEVER,))):
-        first, (end, _) = memory.claims[0], memory.ending()
-        result[first.id] = (first.fact, first.start, end, sorted(claim.id for claim in memory.claims))
-        formed.append(memory)
-    lasting = {r["id"] for r in records if r.get("kind") == "fact" and not r["many"]}
-    found = {
-        new
-        for old, new, _ in links
-        for memory in formed
-        if claims[old] in memory.claims and not claims[old].many
-        if any(one.id in lasting and claims[old].start <= one.start < claims[new].start for one in memory.claims)
-    }
-    return result if found == confirmed else history(records, found)
+    def line(self, name, horizon):
+        """A record, and the corrections said by then that took its place in turn."""
+        line = [name]
+        while (heir := self.heirs.get(line[-1])) and (self.records[heir]["time"], 1, heir) < horizon:
+            line.append(heir)
+        return line
+
+    def as_formed(self, name, horizon):
+        heard = [c for c in self.claims.values() if c.said < horizon and len(self.line(c.id, horizon)) == 1]
+        claims = {*heard, self.claims[name]}
+        [memory] = [m for m in line_up(claims, self.cuts(horizon, name)) if self.claims[name] in m.claims]
+        return memory
+
+    def sound_links(self, horizon):
+        def heir(name):
+            *_, last = line = self.line(name, horizon)
+            moved = any(self.claims[one].moved for one in line[1:] if one in self.claims)
+            return last if last in self.claims and not moved else None
+
+        pairs = [(heir(old), heir(new), said) for old, new, said in self.links if said < horizon]
+        pairs = [(old, new, said) for old, new, said in pairs if old and new and old != new]
+        for old, new, said in pairs:
+            reached = {new}
+            for _ in pairs:
+                reached |= {n for o, n, _ in pairs if o in reached}
+            insists = self.records[said[2]]["type"] == "superseded"
+            if (insists or self.claims[new].start >= self.claims[old].start) and old not in reached:
+                yield old, (self.claims[new].start, new, said[0] if insists else -1)
+
+    def cuts(self, horizon, victim=None):
+        """The expiries of what a `victim` corrected pass to it, even if it was said after the horizon."""
+
+        def heir(name):
+            return victim if victim in self.line(name, NOW) else self.line(name, horizon)[-1]
+
+        found = {}
+        for old, cut in self.sound_links(horizon):
+            found.setdefault(old, []).append(cut)
+        heard = sorted((said, heir(target), at) for target, at, said in self.expiries if said < horizon)
+        for target, cut in {target: (at, "", said[0]) for said, target, at in heard}.items():
+            found.setdefault(target, []).append(cut)
+        return found
+
+    def memories(self):
+        cuts = self.cuts(NOW)
+        for old, (at, new, said) in self.sound_links(NOW):
+            for claim in self.as_formed(old, (said,)).claims:
+                repeat = self.records[claim.id]["type"] != "superseded" and claim.id != new and claim.time < said
+                if repeat and max(claim.start, self.claims[old].start) > at:
+                    cuts.setdefault(claim.id, []).append((at, new, said))
+        return line_up([claim for claim in self.claims.values() if claim.id not in self.heirs], cuts)
+
+    def inherited(self, memories):
+        """For each supersession, the place that its target was moved to, and the kind of its target's memory."""
+        found = {}
+        lasting = {name for name, r in self.records.items() if r.get("kind") == "fact" and not r["many"]}
+        for old, new, said in self.links:
+            if self.records[new]["type"] != "superseded":
+                continue
+            heirs = [self.claims[one] for one in self.line(old, said)[1:] if one in self.claims]
+            base = heirs[-1] if any(heir.moved for heir in heirs) else self.claims[old]
+            found[new] = {name: getattr(base, name) for name in ("subject", "attribute", "many", "kind")}
+            again = [one for memory in [*self.formed, *memories] if base in memory.claims for one in memory.claims]
+            if not base.many and any(
+                one.id in lasting and base.start <= one.start < self.claims[new].start for one in again
+            ):
+                found[new]["kind"] = "fact"
+        return found
+
+
+def history(records):
+    """Each memory's id, with its fact, start, end and claims, or "corrected"."""
+    inherited = {}
+    for _ in range(len(records) + 2):
+        story = Story(records, inherited)
+        memories = story.memories()
+        if inherited == (inherited := story.inherited(memories)):
+            break
+    result = dict.fromkeys(story.corrected, "corrected")
+    for memory in memories:
+        first, ids = memory.claims[0], sorted(claim.id for claim in memory.claims)
+        result[first.id] = "corrected" if memory.never_held else (first.fact, first.start, memory.ending()[0], ids)
+    return result

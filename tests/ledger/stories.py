@@ -24,14 +24,14 @@ def dated(record):
 
 @st.composite
 def stories(draw, size=9, *, tangled=False):
-    """With `tangled`, also promotions, moves, thread ends, and links and targets that point anywhere."""
+    """With `tangled`, also thread ends, and links and targets that point anywhere."""
     records = []
     count = draw(st.integers(1, size))
     for number in range(count):
-        claims = [r["id"] for r in records if r["type"] in ("asserted", "superseded")]
+        claims = [r["id"] for r in records if r["type"] in ("asserted", "superseded", "promoted")]
         anywhere = [f"m{n}" for n in range(count) if n != number]
-        kinds = ["asserted"] * 3 + (["superseded", "corrected", "corrected", "expired"] if claims else [])
-        kind = draw(st.sampled_from(kinds + (["promoted", "task_completed"] if tangled and claims else [])))
+        kinds = ["asserted"] * 3 + (["superseded", "corrected", "corrected", "expired", "promoted"] if claims else [])
+        kind = draw(st.sampled_from(kinds + (["task_completed"] if tangled and claims else [])))
         record = {"type": kind, "id": f"m{number}", "time": draw(st.integers(0, 6))}
         if kind != "asserted" and kind != "task_completed":
             record["target"] = draw(st.sampled_from(anywhere if tangled else claims))
@@ -47,10 +47,8 @@ def stories(draw, size=9, *, tangled=False):
                 link = st.sampled_from([*anywhere, record["id"], *[None] * 2 * count])
                 record |= {"thread": "t", "supersedes": draw(link), "superseded_by": draw(link)}
         elif kind == "corrected":
-            options = {"fact": FACTS, "attribute": ATTRIBUTES, "valid_from": DAYS}
-            record |= draw(
-                st.fixed_dictionaries({}, optional=options | ({"subject": st.just("sol")} if tangled else {}))
-            )
+            options = {"fact": FACTS, "attribute": ATTRIBUTES, "valid_from": DAYS, "subject": st.just("sol")}
+            record |= draw(st.fixed_dictionaries({}, optional=options))
         elif kind == "expired":
             record["valid_until"] = draw(DAYS)
         elif kind == "task_completed":

@@ -14,7 +14,7 @@ def test_the_mistake_is_still_there_as_known_before(ledger, clock):
         ("b", "corrected", None),
         ("c", "current", "b"),
     ]
-    assert (ledger.get("c").sources, span(ledger.get("c"))) == (["python", "invoice"], ("2025-04-01", None))
+    assert (ledger.get("c").sources, span(ledger.get("c"))) == (["invoice"], ("2025-04-01", None))
 
 
 def test_known_at_reveals_no_later_end_source_or_flag(ledger, clock):

@@ -50,7 +50,7 @@ class Fixed:
 )
 def test_the_odds_settle_ask_or_let_be(odds, outcome, target):
     weighed = [(Candidate(str(n), "Opens early"), Odds(*its)) for n, its in enumerate(odds)]
-    found = decide(Candidate("", "Opens late"), weighed, Fixed())
+    found = decide(Candidate("", "The doors open at dawn"), weighed, Fixed())
     assert (found.outcome, found.target) == (outcome, target)
 
 

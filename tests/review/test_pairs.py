@@ -90,8 +90,8 @@ def test_the_loser_goes_with_its_later_restatements(ledger):
 
 
 @pytest.mark.parametrize(("keep", "holding"), [("a", ["a"]), ("b", ["b"])])
-def test_a_backward_supersession(ledger, keep, holding):
-    ledger.ingest([claim("a", ATTIC, 3), change("superseded", "b", "a", 1, fact=CELLAR, attribute="venue")])
+def test_a_backward_link(ledger, keep, holding):
+    ledger.ingest([claim("a", ATTIC, 3), claim("b", CELLAR, 1, supersedes="a", attribute="venue")])
     ledger.settle(only_item(ledger).id, keep=keep)
     assert (ids(ledger.show()), ledger.reviews()) == (holding, [])
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from stilltrue.consumers.pipeline.resolution.pool import Known, Pool
+from stilltrue.consumers.pipeline.resolution.pool import UNMATCHED_KINDS, Known, Pool
 from stilltrue.domain.claims import Ruling
 from stilltrue.domain.errors import UnavailableError
 from stilltrue.domain.names import plain
@@ -31,6 +31,8 @@ class Matcher:
 
     def rule(self, new: Known, subject: str, pool: Pool) -> Ruling:
         """Rule on `new`, and give it its place in the pool."""
+        if new.kind in UNMATCHED_KINDS:
+            return Ruling(outcome="new", by="its kind")
         around, wording = pool.around(new.valid_from), plain(new.fact)
         target = next((one for one in around if wording in one.wordings), None)
         # A draft or a note never replaces what lasts, nor the reverse, so there is nothing to ask about such a pair.
@@ -70,7 +72,7 @@ class Matcher:
         from stilltrue.domain.resolution.decision import resolve
 
         candidates = self.candidates(new.fact, peers)
-        fact = Candidate(new.id, new.fact, new.attribute, context=new.context)
+        fact = Candidate(new.id, new.fact, new.attribute, context=new.context, document=new.document)
         return resolve(fact, subject, candidates, self._models.embedder.embed, self._models.judge)
 
     def candidates(self, text: str, peers: Sequence[Known]) -> list[Candidate]:
@@ -97,7 +99,9 @@ class Matcher:
             if one.position:
                 self._made[one.position] = made.tobytes()
         ready = (one for one in peers if one.vector is not None)
-        return [Candidate(one.id, one.fact, one.attribute, one.many, one.vector) for one in ready]
+        return [
+            Candidate(one.id, one.fact, one.attribute, one.many, one.vector, document=one.document) for one in ready
+        ]
 
     def save_vectors(self) -> None:
         if self._made:

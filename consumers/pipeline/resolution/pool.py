@@ -43,6 +43,7 @@ class Known:
     """The fact and all its restatements, without regard to case or spacing."""
     vector: "NDArray[np.float32] | None" = None
     context: str | None = None
+    document: str | None = None
 
     def __post_init__(self) -> None:
         self.wordings.add(plain(self.fact))

@@ -146,7 +146,8 @@ class Resolver:
         attribute, start = get("attribute"), get("valid_from") or one.time or now
         slot = hasher.slot(*_subject(one, fields), attribute) if attribute else hasher.own_slot(one.tenant, one.id)
         end = self._policy.end(kind, start, get("valid_until"), get("expires_at")) or FOREVER
-        return Known(one.id, fields["fact"], attribute, get("many", False), kind, slot, start, end, context=one.context)
+        terms = (fields["fact"], attribute, get("many", False), kind, slot, start, end)
+        return Known(one.id, *terms, context=one.context, document=one.document)
 
 
 def _resolve(matcher: Matcher, one: Admitted, known: Known, subject: str, pool: Pool) -> None:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         review,
         tickets,
         transfer,
+        undo,
         upkeep,
     )
 
@@ -40,6 +41,7 @@ __all__ = [
     "review",
     "tickets",
     "transfer",
+    "undo",
     "upkeep",
 ]
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from stilltrue.api.access import Access
-from stilltrue.domain.instants import Instant
+from stilltrue.domain.instants import Instant, present
 from stilltrue.domain.memory import Selection
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.infra.models.embedder import Embedder
@@ -58,7 +58,7 @@ class ItemStore:
                 # An import brings its own key for the slots' hashes.
                 log.identify(connection)
                 self._generation = head.generation
-            yield Items(connection, self._selection, log.hasher, now or max(self._parts.now(), head.recorded_at))
+            yield Items(connection, self._selection, log.hasher, now or present(self._parts.now(), head.recorded_at))
 
 
 def item_store(access: Access, scope: str, *, tenant: str | None = None, agent: str | None = None) -> ItemStore:

@@ -69,6 +69,9 @@ class Ledger(Verbs[Result]):
     reviews = operation(lambda: api.review.reviews)
     review = operation(lambda: api.review.review)
     settle = operation(lambda: api.review.settle)
+    settled = operation(lambda: api.review.settled)
+    reopen = operation(lambda: api.review.reopen)
+    revert = operation(lambda: api.undo.revert)
 
     erase = operation(lambda: api.erasure.erase)
     erasure_preview = operation(lambda: api.erasure.erasure_preview)
@@ -78,6 +81,7 @@ class Ledger(Verbs[Result]):
     compact = operation(lambda: api.upkeep.compact)
     background = operation(lambda: api.upkeep.background)
     fetch_models = operation(lambda: api.upkeep.fetch_models)
+    reset_clock = operation(lambda: api.upkeep.reset_clock)
 
     rebuild = operation(lambda: api.projections.rebuild)
     project = operation(lambda: api.projections.project)

@@ -19,6 +19,7 @@ class Filters(TypedDict, total=False):
     scope: str | None
     subject: str | None
     attribute: str | None
+    agent: str | None
 
 
 class Clocks(Filters, total=False):

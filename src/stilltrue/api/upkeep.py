@@ -9,6 +9,7 @@ from stilltrue.domain.errors import ForbiddenError, UnavailableError
 from stilltrue.domain.memory import Selection
 from stilltrue.domain.names import exact
 from stilltrue.infra.models.local import Fetched
+from stilltrue.services.clock import reset
 from stilltrue.services.compaction import Compaction, Compactor
 from stilltrue.services.compaction.background import Background
 from stilltrue.services.consolidation import Consolidation
@@ -84,3 +85,13 @@ def _compactor(access: Access) -> Compactor:
         lambda: parts.resolver.resolve_pending(parts.writer),
         parts.forget_cached,
     )
+
+
+def reset_clock(access: Access) -> list[str]:
+    """Bring recorded time back to this machine's clock, after a wrong one moved it far ahead.
+
+    Returns the ids of the records that are dated in the future, which may have to be reverted.
+    """
+    access.as_operator("reset the clock")
+    with access.parts.writer.unit_of_work() as uow:
+        return reset(uow)

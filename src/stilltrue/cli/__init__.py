@@ -14,7 +14,12 @@ SECTIONS = {
     "Write": {"remember": ["remember"], "ingest": ["ingest"], "kafka": ["publish", "consume"]},
     "Read": {"memories": ["show", "history", "why", "diff"], "recall": ["recall", "context"]},
     "Watch": {"status": ["status", "log", "rejects"], "quality": ["audit", "quality"]},
-    "Keep in order": {"review": ["review"], "upkeep": ["consolidate", "compact"], "erase": ["erase"]},
+    "Keep in order": {
+        "review": ["review"],
+        "revert": ["revert", "reset-clock"],
+        "upkeep": ["consolidate", "compact"],
+        "erase": ["erase"],
+    },
     "Replay and prove": {"replay": ["rebuild", "export", "import"], "proof": ["checkpoint", "verify", "prove"]},
     "Serve": {"serve": ["serve", "keys"], "mcp": ["mcp"]},
 }

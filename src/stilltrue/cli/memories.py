@@ -63,6 +63,7 @@ def show(db: str | None, as_json: bool, form: str | None, **asked: Any) -> None:
 
 @click.command(epilog=example("stilltrue history --subject larkspur --format markdown > larkspur.md"))
 @options.filters
+@options.agent
 @options.known_at
 @as_document
 @options.common
@@ -98,6 +99,7 @@ def why(id: str, db: str | None, as_json: bool, **asked: Any) -> None:
     help="Compare what was true at the two times, or what the ledger served at them.",
 )
 @options.filters
+@options.agent
 @options.common
 def diff(since: str, until: str | None, db: str | None, as_json: bool, **asked: Any) -> None:
     """Print what changed between two times. UNTIL is now unless given."""

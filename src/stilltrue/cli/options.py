@@ -1,5 +1,6 @@
 """The options that commands share."""
 
+import getpass
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -28,6 +29,8 @@ tenant = click.option("--tenant", help="Whose memory. [default: default]")
 any_tenant = click.option("--tenant", help="Only this tenant. [default: all]")
 known_at = click.option("--known-at", metavar="TIME", help="As the ledger had it recorded then. [default: now]")
 valid_at = click.option("--valid-at", metavar="TIME", help="What was true then. [default: --known-at]")
+
+agent = click.option("--agent", help="Only what this agent published.")
 
 common = _together(db, as_json)
 clocks = _together(valid_at, known_at)
@@ -67,3 +70,9 @@ def open_ledger(db: str | None, *, create: bool = False) -> "Ledger":
     from stilltrue.api.ledger import Ledger
 
     return click.get_current_context().with_resource(Ledger(db, create=create))
+
+
+def login() -> str | None:
+    with suppress(KeyError, OSError):
+        return getpass.getuser()
+    return None

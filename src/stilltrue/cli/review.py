@@ -1,7 +1,6 @@
 """review: the queue, listed, settled by option, or walked through one key press at a time."""
 
-import getpass
-from contextlib import suppress
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,8 +8,8 @@ import orjson
 
 from stilltrue.cli import options
 from stilltrue.cli.erase import at_terminal, print_receipt
-from stilltrue.cli.options import example, open_ledger
-from stilltrue.cli.output import cell, details, json_line, say
+from stilltrue.cli.options import example, login, open_ledger
+from stilltrue.cli.output import cell, details, json_line, listing, say
 from stilltrue.domain.errors import NotFoundError, StilltrueError, UnavailableError
 
 if TYPE_CHECKING:
@@ -24,8 +23,25 @@ _KEYS = {
     "same": ("s", "same"),
     "release": ("r", "release"),
     "discard": ("d", "discard"),
+    "dismiss": ("x", "dismiss"),
 }
-_DONE = {"keep": "kept {}", "keep_both": "both stand", "same": "merged", "release": "released", "discard": "discarded"}
+_DONE = {
+    "keep": "kept {}",
+    "keep_both": "both stand",
+    "same": "merged",
+    "release": "released",
+    "discard": "discarded",
+    "dismiss": "dismissed",
+}
+
+_SETTLED: dict[str, Any] = {
+    "item": attrgetter("id"),
+    "reason": attrgetter("reason"),
+    "facts": lambda item: " | ".join(side.fact or f"({side.state})" for side in item.sides),
+    "verdict": lambda item: _DONE[item.verdict].format(item.kept or item.memories[0]),
+    **{name: attrgetter(name) for name in ("by", "why")},
+    "when": attrgetter("settled_at"),
+}
 
 scope = click.option("--scope", help="Only items about this scope.")
 subject = click.option("--subject", help="Only items about this subject.")
@@ -53,19 +69,22 @@ def review(context: click.Context, /, by: str | None, db: str | None, as_json: b
     elif as_json or not at_terminal():
         context.invoke(list_items, db=db, as_json=as_json, **filters)
     else:
-        _walk(open_ledger(db), by or _login(), filters)
+        _walk(open_ledger(db), by or login(), filters)
 
 
 @review.command("list", epilog=example("stilltrue review list --subject larkspur"))
 @options.tenant
 @scope
 @subject
-@click.option(
-    "--reason", help="Only tie, link, doubt, contradiction, synonym, source, story, forget, unread or quarantine."
-)
+@click.option("--reason", help="Only the items with this reason, such as tie, doubt or quarantine.")
+@click.option("--settled", is_flag=True, help="The verdicts that stand, newest first, in place of the open items.")
+@click.option("--limit", type=click.IntRange(1, 2**31), help="Stop after this many.")
 @options.common
-def list_items(db: str | None, as_json: bool, **filters: Any) -> None:
+def list_items(db: str | None, as_json: bool, settled: bool = False, **filters: Any) -> None:
     """Print the open items, with both sides' facts, dates and sources."""
+    if settled:
+        listing(open_ledger(db).settled(**filters), _SETTLED, as_json=as_json, empty="Nothing has been settled.")
+        return
     items = open_ledger(db).reviews(**filters)
     for item in items:
         if as_json:
@@ -91,6 +110,9 @@ def list_items(db: str | None, as_json: bool, **filters: Any) -> None:
 @click.option("--same", is_flag=True, help="They say the same: merge them. With --keep, into that one's attribute.")
 @click.option("--release", is_flag=True, help="Let a quarantined record take effect.")
 @click.option("--discard", is_flag=True, help="Erase the record.")
+@click.option("--dismiss", is_flag=True, help="Leave a lapsed value ended.")
+@click.option("--replace", is_flag=True, help="With --release: a one-off is a lasting change, and closes a memory.")
+@click.option("--expected-position", type=int, help="The item's position as shown. If it has moved, refuse.")
 @click.option("--boundary", help="With --release: make it an exception with these limits.")
 @click.option("--reason", help="Why.")
 @by
@@ -98,13 +120,25 @@ def list_items(db: str | None, as_json: bool, **filters: Any) -> None:
 @options.common
 def settle(item: str, by: str | None, db: str | None, as_json: bool, **verdict: Any) -> None:
     """Close one item with a verdict."""
-    settlement = open_ledger(db).settle(item, by=by or _login(), **verdict)
+    settlement = open_ledger(db).settle(item, by=by or login(), **verdict)
     if as_json:
         json_line(settlement)
         return
     _print_settlement(settlement)
     if settlement.receipt:
         print_receipt(settlement.receipt)
+
+
+@review.command(epilog=example('stilltrue review reopen r3f9c2a71b04 --reason "wrong side"'))
+@click.argument("item")
+@click.option("--reason", help="Why.")
+@by
+@options.tenant
+@options.common
+def reopen(item: str, by: str | None, db: str | None, as_json: bool, **said: Any) -> None:
+    """Take back a verdict with all its effects, and ask again."""
+    reopened = open_ledger(db).reopen(item, by=by or login(), **said)
+    json_line(reopened) if as_json else _print_item(reopened)
 
 
 def _walk(ledger: "Ledger", by: str | None, filters: dict[str, Any]) -> None:
@@ -116,7 +150,8 @@ def _walk(ledger: "Ledger", by: str | None, filters: dict[str, Any]) -> None:
             if (verdict := _ask(item)) is None:
                 break
             if verdict:
-                _print_settlement(ledger.settle(item.id, tenant=item.tenant, sides=item.memories, by=by, **verdict))
+                verdict |= {"sides": item.memories, "expected_position": item.position}
+                _print_settlement(ledger.settle(item.id, tenant=item.tenant, by=by, **verdict))
         except NotFoundError:
             continue
         except UnavailableError:
@@ -136,6 +171,8 @@ def _ask(item: "ReviewItem") -> dict[str, Any] | None:
     for verdict, (key, label) in _KEYS.items():
         if verdict in item.verdicts:
             choices[key] = (label, {verdict: True})
+    if item.replaces:
+        choices["r"] = (f"release, in place of {item.replaces}", {"release": True, "replace": True})
     if "release" in item.verdicts:
         choices["e"] = ("release as an exception", {"release": True})
     choices |= {"n": ("next", {}), "q": ("quit", None)}
@@ -157,7 +194,10 @@ def _ask(item: "ReviewItem") -> dict[str, Any] | None:
 
 def _print_item(item: "ReviewItem", lead: str = "") -> None:
     say(f"{lead}{item.id}  {item.reason}: {item.explanation}", "bold yellow")
-    labelled = [*((f"{n}.", side) for n, side in enumerate(item.sides, 1)), *(("see", side) for side in item.context)]
+    labelled = [
+        *((f"{n}.", side) for n, side in enumerate(item.sides, 1)),
+        *(("replaces" if side.id == item.replaces else "see", side) for side in item.context),
+    ]
     details(pair for label, side in labelled for pair in _lines(label, side))
 
 
@@ -180,9 +220,3 @@ def _text(value: object) -> str:
 
 def _print_settlement(settlement: "Settlement") -> None:
     say(f"Settled {settlement.item}: {_DONE[settlement.verdict].format(settlement.kept)}.", "green")
-
-
-def _login() -> str | None:
-    with suppress(KeyError, OSError):
-        return getpass.getuser()
-    return None

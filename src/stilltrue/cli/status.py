@@ -13,6 +13,7 @@ from stilltrue.cli import options
 from stilltrue.cli.backlog import tell_backlog
 from stilltrue.cli.options import example, open_ledger
 from stilltrue.cli.output import cell, details, json_line, listing, say, table
+from stilltrue.domain.instants import CLOCK_AHEAD, moment_of
 
 if TYPE_CHECKING:
     from stilltrue.api.ledger import Ledger
@@ -51,6 +52,8 @@ def status(bootstrap: str | None, tenant: str | None, db: str | None, as_json: b
         }.items()
     )
     tell_backlog(unresolved=standing.unresolved, unread=standing.unread)
+    if standing.clock_ahead:
+        say(CLOCK_AHEAD.format(cell(standing.recorded_at)), "red")
     for columns, rows in (
         (["topic", "partition", "next_offset", "lag"], standing.partitions),
         (["name", "version", "position", "error"], standing.projections),
@@ -65,11 +68,12 @@ def status(bootstrap: str | None, tenant: str | None, db: str | None, as_json: b
 @after
 @click.option("--limit", type=click.IntRange(1, 2**62), help="Stop after this many.")
 @click.option("--follow", "-f", is_flag=True, help="Keep printing events as they are recorded.")
+@options.agent
 @options.any_tenant
 @options.common
-def log(after: int, limit: int | None, follow: bool, tenant: str | None, db: str | None, as_json: bool) -> None:
+def log(after: int, limit: int | None, follow: bool, db: str | None, as_json: bool, **filters: Any) -> None:
     """Print the events, oldest first."""
-    events = islice(open_ledger(db).events(after, tenant=tenant, follow=follow), limit)
+    events = islice(open_ledger(db).events(after, follow=follow, **filters), limit)
     if not (as_json or follow):
         table(["position", "recorded", "tenant", "event", "what"], map(_row, events), empty="No events.")
         return
@@ -114,8 +118,6 @@ def _with_lag(ledger: "Ledger", standing: "Standing", bootstrap: str | None) -> 
 
 
 def _row(event: "Event") -> tuple[Any, ...]:
-    from stilltrue.domain.instants import moment_of
-
     return event.position, moment_of(event.recorded_at), event.tenant, event.name, _summary(event)
 
 

@@ -23,6 +23,7 @@ _DEEDS = {
     "merged": "duplicates merged",
     "contradictions": "contradictions flagged",
     "synonyms": "synonymous attributes flagged",
+    "lapses": "lapsed values offered again",
     "cleared": "review items cleared",
 }
 
@@ -86,7 +87,7 @@ def _show(report: "Compaction") -> None:
             "The models are out of reach, so memories were not compared. See `stilltrue models fetch`.", "yellow"
         )
     if not report.dry_run:
-        _point_to_review(report.quarantined + report.contradictions + report.synonyms)
+        _point_to_review(report.quarantined + report.contradictions + report.synonyms + report.lapses)
 
 
 def _show_growth(growth: "Growth", *, named: bool) -> None:

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from stilltrue.api.ledger import Ledger
 from stilltrue.domain.errors import StilltrueError
-from stilltrue.domain.instants import Instant, instant
+from stilltrue.domain.instants import Instant, instant, present
 from stilltrue.server.asking import Paging
 
 T = TypeVar("T")
@@ -52,7 +52,7 @@ class Pager:
 
     @property
     def now(self) -> Instant:
-        return str(self._state.setdefault("now", max(instant(self._view.clock()), self.head)))
+        return str(self._state.setdefault("now", present(instant(self._view.clock()), self.head)))
 
     def clocks(self, valid_at: Instant | None, known_at: Instant | None) -> dict[str, Any]:
         """The clocks that were asked for, stopped where they stood for the first page."""

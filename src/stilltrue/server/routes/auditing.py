@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from operator import attrgetter
 from typing import Annotated, Any
 
@@ -33,6 +34,10 @@ _NOTE = "The `note` of a checkpoint."
 
 class After(Paging):
     after: int = Field(0, ge=0, le=2**53, description="Only what follows this position of the log.")
+
+
+class Events(After):
+    agent: str | None = Field(None, description="Only what this agent published, or was served.")
 
 
 class RecallTest(Asking):
@@ -86,9 +91,10 @@ def get_status(view: View) -> Standing:
 
 
 @routes.get("/log", response_model=Page[LoggedEvent], **needs("audit"))
-def list_events(view: View, query: Annotated[After, Query()]) -> Page[dict[str, Any]]:
+def list_events(view: View, query: Annotated[Events, Query()]) -> Page[dict[str, Any]]:
     """The tenant's events, in order. Quarantined content is left out."""
-    page: Page[Event] = Pager(view, "log", query).by_position(view.events, query.after, attrgetter("position"))
+    read = partial(view.events, agent=query.agent)
+    page: Page[Event] = Pager(view, "log", query).by_position(read, query.after, attrgetter("position"))
     return Page([event.as_dict() for event in page.items], page.next_cursor)
 
 

@@ -28,7 +28,12 @@ class Search(Listing):
     search: str = Field("", max_length=256, description="A part of the subject's name, in any letter case.")
 
 
+class Past(Listing):
+    agent: str | None = None
+
+
 class Span(Paging, Filters):
+    agent: str | None = None
     since: Time = Field(description="The earlier time.")
     until: Time | None = Field(None, description="The later time. By default now.")
     clock: Literal["valid", "known"] = Field("valid", description="Changes in the world, or in what was served.")
@@ -54,7 +59,7 @@ def get_memory(view: View, id: str, query: Annotated[AsKnown, Query()]) -> Memor
 
 
 @routes.get("/history", **needs("read"))
-def list_history(view: View, query: Annotated[Listing, Query()]) -> Page[Memory]:
+def list_history(view: View, query: Annotated[Past, Query()]) -> Page[Memory]:
     """Every memory, whether or not it holds, by `valid_from`."""
     pager, given = _pinned(view, "history", query)
     return pager.by_offset(

@@ -44,7 +44,7 @@ def _body(schema: dict[str, Any], example: object) -> dict[str, Any]:
 
 @routes.post("/records", **needs("write", requestBody=_body(_RECORD, _EXAMPLE)))
 async def write_record(view: View, request: Request) -> Result:
-    """Store one record of any type, or a CloudEvent that carries one. A rejection is a 422, or a 403 if the key is why.
+    """Store one record of any type, or a CloudEvent that carries one. A rejection is a 403, 409 or 422.
 
     The key sets `tenant` and `agent`, and its agent is the default `source`. Give an `id` to make a retry safe.
     """
@@ -53,7 +53,9 @@ async def write_record(view: View, request: Request) -> Result:
         raise ProblemError(400, "expected one record, found an array: send several to /v1/records/batch")
     [result] = await _stored(request, view, [_one(body, request.headers)])
     if result.status == "rejected":
-        raise ProblemError(403 if result.code == "forbidden" else 422, result.reason or "", result=result)
+        raise ProblemError(
+            {"forbidden": 403, "moved": 409}.get(result.code or "", 422), result.reason or "", result=result
+        )
     return result
 
 

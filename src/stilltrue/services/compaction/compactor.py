@@ -10,12 +10,13 @@ from datetime import timedelta
 
 from stilltrue.consumers.pipeline.ingest import Ingest
 from stilltrue.domain.errors import UnavailableError
-from stilltrue.domain.instants import Instant, instant, shifted
+from stilltrue.domain.instants import Instant, instant, is_far_ahead, present, shifted
 from stilltrue.infra.models.local import Models
 from stilltrue.infra.settings import Settings
 from stilltrue.services.compaction.conflicts import Tidier
 from stilltrue.services.compaction.growth import close_run
 from stilltrue.services.compaction.jobs import Lease, note, progress
+from stilltrue.services.compaction.lapses import ask_about_lapses
 from stilltrue.services.compaction.purge import purge_spent, record_expiries
 from stilltrue.services.compaction.recurrence import promote_recurring
 from stilltrue.services.compaction.report import Compaction
@@ -74,14 +75,15 @@ class Compactor:
         if last is None:
             with database.writing() as connection:
                 note(connection, CHORE, done_at=self._now())
-        return last is not None and shifted(last, timedelta(hours=hours)) <= self._now()
+        return last is not None and (
+            shifted(last, timedelta(hours=hours)) <= self._now() or is_far_ahead(last, self._now())
+        )
 
     def _now(self) -> Instant:
         return instant(self.ingest.writer.clock())
 
     def _compact(self, lease: Lease | None, stop: threading.Event) -> Compaction:
-        # As for a reader, what has been recorded is never in the future.
-        now = max(self._now(), self.ingest.writer.log.head().recorded_at)
+        now = present(self._now(), self.ingest.writer.log.head().recorded_at)
         run, tried = Run(self.ingest, self.settings, now, lease, stop), set[Thread]()
 
         def consolidate(tenant: str, thread: str, reason: str = "timer") -> None:
@@ -103,6 +105,7 @@ class Compactor:
             resolved = 0 if run.dry else self.resolve_pending()
             promote_recurring(run)
             record_expiries(run)
+            ask_about_lapses(run)
             purge_spent(run, consolidate, reads_all=self.consolidator.reads_all)
         finally:
             if not run.dry and any(done["purged"] or done["erased"] for done in run.done.values()):

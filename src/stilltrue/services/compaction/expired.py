@@ -20,6 +20,7 @@ PURGED_KINDS = SCRATCH_KINDS | {"metric"}
 BASELINE = "baseline-"
 """How the id of every baseline begins."""
 
+_STATING = ("asserted", "message")
 _r, _p = records.c, placements.c
 IS_BASELINE = and_(_r.id.startswith(BASELINE), _r.type == "asserted", _r.derived_from.is_not(None))
 HEADS = (
@@ -54,7 +55,9 @@ def candidates(policy: Policy, now: Instant) -> list[Select[*tuple[Any, ...]]]:
     ]
     own_timer = exists().where(contents.c.position == _r.position, contents.c.body.contains('"expires_at"'))
     ended = HEADS.where(_r.kind.in_(sorted(PURGED_KINDS)), _p.valid_until <= now, ~IS_BASELINE)
-    held = select(_r.id).where(_r.status == "quarantined", _r.type == "asserted", ~_r.replaced, _r.removed.is_(None))
+    held = select(_r.id).where(
+        _r.status.in_(("quarantined", "reverted")), _r.type.in_(_STATING), ~_r.replaced, _r.removed.is_(None)
+    )
     return [ended.where(or_(*aged, own_timer)), held]
 
 
@@ -104,7 +107,7 @@ def _whole(step: Step, first: Entry, members: dict[str, list[str]]) -> list[Entr
 
 
 def _is_held_claim(entry: Entry) -> bool:
-    return bool(entry.header.held) and entry.header.type == "asserted"
+    return bool(entry.header.held or entry.header.reverted) and entry.header.type in _STATING
 
 
 def _kept_until(entry: Entry, policy: Policy) -> Instant:

@@ -31,6 +31,8 @@ class Compaction:
     merged: int = 0
     contradictions: int = 0
     synonyms: int = 0
+    lapses: int = 0
+    """Lasting values that a passing one closed, and that are now offered again in review."""
     cleared: int = 0
     """Review items whose sides no longer clash."""
     unread: int = 0

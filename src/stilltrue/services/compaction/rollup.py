@@ -12,6 +12,7 @@ from stilltrue.domain.claims import Entry, Fields
 from stilltrue.domain.instants import shifted
 from stilltrue.domain.metric_values import Value, value_of
 from stilltrue.domain.names import fingerprint, folded
+from stilltrue.domain.timeline.links import Links
 from stilltrue.domain.timeline.runs import claim_of
 from stilltrue.infra.db.dialects import among
 from stilltrue.projections.flags import flags
@@ -49,7 +50,10 @@ class Horizons:
     def roll(self, step: Step, readings: Sequence[Entry]) -> tuple[list[str], set[Entry]]:
         """See that baselines count these readings. Gives the baselines outdone, and the readings that must stay."""
         months: dict[tuple[Series, Period], list[Entry]] = {}
-        for entry in readings:
+        # What was counted and purged cannot be taken out again, so its correction is not counted beside it.
+        late = {entry for entry in readings if _corrects_the_purged(step, entry)}
+        unread = {e for e in readings if _counts(e) and not _value(e) and any(map(str.isdigit, _fields(e)["fact"]))}
+        for entry in (entry for entry in readings if entry not in late):
             fields = _fields(entry)
             series = Series(fields["scope"], fields["subject"], fields.get("attribute"))
             months.setdefault((series, Period.month_of(claim_of(entry).valid_from)), []).append(entry)
@@ -57,7 +61,8 @@ class Horizons:
         for (series, month), its in months.items():
             monthly = month.end > self._long_ago or self._stored(step, series, month)
             periods.setdefault((series, month if monthly else Period(month.year)), []).extend(its)
-        return self._add_all(step, periods)
+        outdone, refused = self._add_all(step, periods)
+        return outdone, refused | late | unread
 
     def roll_months(self) -> None:
         """Fold each monthly baseline into its year's once it is old, and nothing about it is in doubt."""
@@ -163,6 +168,7 @@ class Horizons:
             for entry in claims
             if entry.content and entry.id not in sources and _counts(entry) and claim_of(entry).kind == "metric"
             if Period.month_of(claim_of(entry).valid_from) == month and _fields(entry).get("attribute") == attribute
+            if not _corrects_the_purged(step, entry)
         ][: max(room, 0)]
 
     def _stated(self, series: Series, period: Period, baseline: Baseline) -> dict[str, Any]:
@@ -201,14 +207,23 @@ def _summary(baseline: Entry) -> Fields:
     return dict(_fields(baseline)["metadata"]["baseline"])
 
 
+def _corrects_the_purged(step: Step, entry: Entry) -> bool:
+    struck = Links(step.identity_map).lineage(entry, across_moves=True)[1:]
+    return any(one.content is None and not one.erased and one.claim and one.claim.kind == "metric" for one in struck)
+
+
 def _has_fallen(entry: Entry) -> bool:
-    return entry.erased or entry.placement.struck_by is not None
+    return entry.erased or entry.header.reverted or entry.placement.struck_by is not None
 
 
 def _counts(entry: Entry) -> bool:
     """A reading that was corrected, or replaced from the moment it began, never held."""
     placement = entry.placement
-    never = placement.memory == entry.id and placement.valid_from == placement.valid_until and placement.successor
+    never = (
+        placement.memory == entry.id
+        and placement.valid_from == placement.valid_until
+        and (placement.successor or placement.ending == "corrected")
+    )
     return placement.struck_by is None and not never
 
 

@@ -62,13 +62,14 @@ def endings(excerpt: Excerpt, request: Extract, memory: Held) -> Iterator[Delive
     if turn.id in excerpt.fresh and (grant := _common_grant([turn], memory.scope, memory.subject)):
         record = {
             "type": "expired" if request.act == "end" else "corrected",
-            "id": DISTILLED + fingerprint("taken back", memory.id),
+            "id": DISTILLED + fingerprint("taken back", memory.id, turn.id),
+            "agent": (turn.fields or {}).get("agent"),
             "tenant": excerpt.tenant,
             "target": memory.id,
             "time": _times(excerpt)[turn.id],
             "reason": _REASONS[request.act],
         }
-        yield Delivery(record, ORIGIN, grant=grant)
+        yield Delivery(record, ORIGIN, grant=grant, derived_from=(turn.id,))
 
 
 def _times(excerpt: Excerpt) -> dict[str, Instant]:

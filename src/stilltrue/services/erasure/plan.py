@@ -8,9 +8,9 @@ import orjson
 from stilltrue.consumers.pipeline.validation import is_made_up
 from stilltrue.domain.claims import Entry, fields_of
 from stilltrue.domain.errors import ForbiddenError, NotFoundError
-from stilltrue.domain.events.changes import Rejected
+from stilltrue.domain.events.changes import Rejected, Undone
 from stilltrue.domain.events.removal import Erased
-from stilltrue.domain.events.review import Settled
+from stilltrue.domain.events.review import Reopened, Settled
 from stilltrue.domain.grants import Grant
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.names import KeyedHasher
@@ -25,6 +25,8 @@ _REMARKS = {
     topic_of(Rejected): ("id", "origin"),
     topic_of(Erased): ("by", "reason"),
     topic_of(Settled): ("by", "reason"),
+    topic_of(Reopened): ("by", "reason"),
+    topic_of(Undone): ("by", "reason"),
 }
 """Free text in other events, where a name can turn up without the event knowing."""
 

@@ -116,7 +116,7 @@ def carry_out(uow: UnitOfWork, plan: Plan, grant: Grant, ledger_id: str, remarks
         ledger=ledger_id,
         tenant=plan.tenant,
         position=event.position,
-        erased_at=moment_of(plan.as_of or event.recorded_at),
+        erased_at=moment_of(event.as_of or event.recorded_at),
         ids=list(event.ids),
         named=plan.named,
         earlier=plan.earlier,

@@ -37,6 +37,8 @@ def erase(uow: UnitOfWork, plan: Plan, remarks: Mapping[str, str] | None) -> Era
     barred: dict[str, Any] = {"bars": plan.bars, "sayings": sorted(sayings), "deliveries": deliveries}
     if plan.as_of:
         barred |= {"absent": list(map(id_key, plan.earlier)), "as_of": plan.as_of}
+    elif uow.now != uow.recorded_at:
+        barred["as_of"] = uow.now
     removal = _remove(uow, Erased, plan.tenant, ids=ids, positions=plan.positions, content=remarks, **barred)
     if plan.bars or plan.as_of:
         claims = [(e.claim.slot, plan.why[e.id]) for e in plan.entries if e.claim and e.header.type != "message"]

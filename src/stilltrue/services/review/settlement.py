@@ -8,9 +8,12 @@ from stilltrue.consumers.pipeline.ingest import Ingest
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.events.review import Settled
 from stilltrue.domain.memory import Selection
+from stilltrue.domain.quarantine import ONE_OFF
+from stilltrue.domain.review import LAPSE
 from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.domain.tombstones import subject_keys
 from stilltrue.infra.db.database import ConflictError
+from stilltrue.projections.queries.moves import described
 from stilltrue.projections.queries.reviews import Queue, ReviewItem
 from stilltrue.services.erasure.plan import plan_records
 from stilltrue.services.erasure.queries import ErasureQueries
@@ -27,6 +30,9 @@ class Choice:
     """Who settles, and why."""
     sides: Collection[str] | None = None
     """Those that the reviewer was shown."""
+    expected_position: int | None = None
+    replace: bool = False
+    """Whether a one-off that is released with no boundary may close a standing memory."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +50,9 @@ def close_item(ingest: Ingest, selection: Selection, item_id: str, choice: Choic
     tenant, receipt = selection.tenant, None
     with ingest.writer.unit_of_work() as uow:
         item = Queue(uow.connection, selection, uow.now).item(item_id)
+        if choice.expected_position is not None and item.position > choice.expected_position:
+            moved = described(uow.connection, item.position)
+            raise ConflictError(f"the item has changed since it was shown, by {moved}, so nothing was settled")
         verdict, kept = _checked(item, choice, uow.decider(tenant).identity_map)
         ids, content = item.memories, dict[str, Any](choice.remarks)
         places = [(side.scope, side.subject) for side in item.sides if side.subject]
@@ -66,12 +75,17 @@ def close_item(ingest: Ingest, selection: Selection, item_id: str, choice: Choic
             receipt = carry_out(uow, plan, selection.grant, ingest.ledger_id, choice.remarks)
         elif verdict == "release":
             verdicts.release(ids[0], choice.boundary)
+        elif item.reason == LAPSE:
+            if verdict == "keep":
+                verdicts.bring_back(ids[0])
         elif renaming:
             verdicts.alias(other.id, canonical.id)
         else:
             verdicts.untie(ids, item.reason)
             if verdict == "same":
                 verdicts.merge(ids, kept)
+            elif verdict == "keep_both" and item.reason == "tie":
+                verdicts.share(ids)
             elif kept and len(ids) > 1:
                 verdicts.keep(kept, ids, item.reason)
     return Settlement(item.id, verdict, kept, ids, event.position, receipt)
@@ -90,6 +104,13 @@ def _checked(item: ReviewItem, choice: Choice, identity_map: IdentityMap) -> tup
         way_out = ". To erase one side, use `stilltrue erase --id`" if verdict == "discard" else ""
         raise StilltrueError(
             f"`{verdict}` does not apply to this {item.reason} item: choose {' or '.join(item.verdicts)}{way_out}"
+        )
+    [entry] = identity_map.all([first.id])
+    precedent = verdict == "release" and entry.header.held == ONE_OFF and item.replaces
+    if precedent and not (choice.boundary or choice.replace):
+        raise StilltrueError(
+            f"released as it is, this one-off would replace {item.replaces} for good: "
+            "give it a boundary or, if it is a lasting change, add `replace`"
         )
     if verdict == "same" and any(side.state == "corrected" for side in item.sides):
         raise StilltrueError("one side has been corrected since it was flagged, so it cannot be merged: keep the other")

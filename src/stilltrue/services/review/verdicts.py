@@ -16,6 +16,7 @@ from stilltrue.domain.timeline.runs import claim_of
 from stilltrue.services.erasure.queries import ErasureQueries
 
 BY = "review"
+_BROUGHT_BACK = ("scope", "subject", "attribute", "fact", "many", "evidence", "rationale", "metadata")
 _WHY = "another memory was kept in review"
 
 
@@ -74,6 +75,21 @@ class Verdicts:
             if entry.claim is None or entry.claim.slot != claim_of(canonical).slot:
                 self._rule(entry, Ruling(outcome="alias", target=canonical.id, by=BY))
 
+    def share(self, ids: Sequence[str]) -> None:
+        """Let tied claims hold together, so that saying one again does not close the others."""
+        for record_id in ids:
+            self._uow.decide(self._tenant, Amend(record_id, {"shared": True}))
+
+    def bring_back(self, record_id: str) -> None:
+        """Assert a memory again, from the end of the passing values that followed it."""
+        [entry] = self._identity_map.all([record_id])
+        last = entry
+        while (later := self._identity_map.get(last.placement.successor)) and later.placement.valid_until:
+            last = later
+        fields = {name: value for name, value in (entry.fields or {}).items() if name in _BROUGHT_BACK}
+        again = {"type": "asserted", "valid_from": last.placement.valid_until, "kind": claim_of(entry).kind}
+        self._say(fields | again | {"reason": "a passing value has run out"}, self._uow.now)
+
     def release(self, record_id: str, boundary: str | None) -> None:
         limits: dict[str, Any] = {"amended": {"kind": "exception", "boundary": boundary}} if boundary else {}
         self._uow.decide(self._tenant, Amend(record_id, {"held": None, "doubts": None, "released": True}, limits))
@@ -82,7 +98,9 @@ class Verdicts:
         """The claims of an entry's memory, in order."""
         self._uow.flush()
         ids = ErasureQueries(self._uow.connection, self._tenant).members([entry.placement.memory or entry.id])
-        return sorted(self._identity_map.all(ids), key=lambda e: (claim_of(e).valid_from, e.header.time, e.id))
+        claims = self._identity_map.all(ids)
+        claims = [one for one in claims if one.placement.struck_by == claims[0].placement.struck_by]
+        return sorted(claims, key=lambda e: (claim_of(e).valid_from, e.header.time, e.id))
 
     def _share_slot(self, kept: Entry, older: list[Entry]) -> None:
         """An update belongs in the slot of what it updates, where the next update will look for it."""
@@ -110,7 +128,7 @@ class Verdicts:
         return max(self._uow.now, *(one.header.time for one in claims))
 
     def _say(self, change: dict[str, Any], time: Instant) -> None:
-        record = {**change, "id": fresh_id(), "tenant": self._tenant, "time": time, "reason": _WHY}
+        record = {"reason": _WHY, **change, "id": fresh_id(), "tenant": self._tenant, "time": time}
         [result] = self._ingest.submit([Delivery(record, f"review {self._item}")])
         if result.status not in ("applied", "flagged"):
             raise StilltrueError(f"the verdict cannot be applied, so nothing was changed: {result.reason}")

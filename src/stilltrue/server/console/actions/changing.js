@@ -91,8 +91,8 @@ function stated(input) {
 
 function after(memory, input) {
   const time = instant(input.value);
-  if (time && time < instant(memory.valid_from)) {
-    throw new Error("That is before this memory begins. If it never held, correct it instead.");
+  if (time && time <= instant(memory.valid_from)) {
+    throw new Error("That is not after this memory begins. If it never held, correct it instead.");
   }
   return time;
 }
@@ -102,7 +102,7 @@ function ask(memory, { title, lead, fields, verb, done, record }) {
   // The same record keeps the same id, so sending it again after a lost answer stores it once.
   const ids = new Map();
   async function send(close) {
-    const body = { ...record(), target: memory.id, reason: reason.value.trim() };
+    const body = { ...record(), target: memory.id, expected_position: memory.position, reason: reason.value.trim() };
     const text = JSON.stringify(body);
     if (!ids.has(text)) ids.set(text, recordId());
     const result = await request("POST", "records", { body: { ...body, id: ids.get(text) } });
@@ -118,6 +118,7 @@ function ask(memory, { title, lead, fields, verb, done, record }) {
 
 function outcome({ status, reason }, done) {
   if (status === "quarantined") return `Held for review, and not served until it is released. ${sentence(reason)}`;
+  if (status === "applied" && reason) return `Stored. ${sentence(reason)}`;
   if (status === "flagged") return `${done} It raised a review item.`;
   return status === "waiting" ? "Stored, and waiting for its target." : done;
 }

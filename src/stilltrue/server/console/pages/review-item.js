@@ -59,7 +59,7 @@ export function itemView(item, settle, pause, signal) {
       send: (close) => send({ verdict: "discard" }, "Settled: discarded.", close),
     });
   const both = sides.length > 2 ? "all" : "both";
-  const release = () => ({ verdict: "release", boundary: boundary.value.trim() });
+  const release = () => ({ verdict: "release", boundary: boundary.value.trim(), replace: Boolean(item.replaces) });
   const same = item.reason === "synonym" ? "Same attribute" : "They are the same";
   const offers = {
     keep_both: () =>
@@ -75,6 +75,12 @@ export function itemView(item, settle, pause, signal) {
         decide(() => ({ verdict: "same" }), "Settled: merged."),
       ),
     release: () => offer("Release", "r", decide(release, "Settled: released."), "primary"),
+    dismiss: () =>
+      offer(
+        "Leave it ended",
+        "x",
+        decide(() => ({ verdict: "dismiss" }), "Settled: left ended."),
+      ),
     discard: () => offer("Discard", "d", discard, "danger"),
   };
   const bounded = verdicts.includes("release") && (sides[0].fact || sides[0].type === "promoted");
@@ -89,7 +95,7 @@ export function itemView(item, settle, pause, signal) {
     h(
       "div.sides",
       sides.map((side, index) => sideView(side, sides, keep(side, index))),
-      item.context.map((side) => sideView(side, [], null, true)),
+      item.context.map((side) => sideView(side, [], null, side.id === item.replaces ? "It would replace: " : "Related: ")),
     ),
     h(
       "div.verdicts",
@@ -118,13 +124,13 @@ function wording({ fact, type, state, target }) {
   return fact ?? `A record of type ${type}${target ? `, about ${target}` : ""}.`;
 }
 
-function sideView(side, sides, action, background = false) {
+function sideView(side, sides, action, background = null) {
   const place = [side.subject, side.attribute && attributeName(side.attribute)].filter(Boolean).join(" · ");
   const linked = may("read") && side.memory && side.fact;
   return h(
     "article.side",
     { class: background ? "background" : null },
-    h("div.entry-head", h("span.muted.text", background && "Related: ", place), stateBadge(side.state)),
+    h("div.entry-head", h("span.muted.text", background, place), stateBadge(side.state)),
     h(
       "p.side-fact.text",
       contrasted(

@@ -62,7 +62,7 @@ export function reviewPage({ item: wanted }, signal, { setBacklog }) {
   async function settle(item, verdict, done, closeDialog) {
     let receipt;
     try {
-      const body = { ...verdict, sides: item.memories };
+      const body = { ...verdict, sides: item.memories, expected_position: item.position };
       ({ receipt } = await request("POST", `reviews/${segment(item.id)}/settle`, { body }));
     } catch (error) {
       if (error.status === 404) done = "That item had been settled already, so nothing was changed.";
