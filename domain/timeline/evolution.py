@@ -232,6 +232,10 @@ class Evolution:
 
     def _take_out(self, entry: Entry) -> None:
         slot = self._slot_of(entry)
+        if entry.header.reverted:
+            # A timed claim may have owed it the kind that its supersessions inherit.
+            for same in slot.facts[entry.gist]:
+                self._to_state.update(dict.fromkeys(supersessions_of(self._identity_map, same)))
         slot.remove(entry)
         self._identity_map.place(entry, unplaced(entry.placement))
         self._line_up(slot, [entry])

@@ -99,6 +99,8 @@ def _state(entry: Entry, head: Entry | None, now: Instant) -> str:
     if head is None:
         return "quarantined" if entry.header.held else "waiting" if entry.header.waiting else "applied"
     start, end, ending = head.placement.valid_from or now, head.placement.valid_until, head.placement.ending
+    if ending == "corrected" and not head.placement.struck_by:
+        return "superseded" if head.placement.successor else "expired"  # a verdict may yet bring it back
     if ending and (ending == "corrected" or (end and end <= max(now, start))):
         return ending
     return "future" if start > now else "current"

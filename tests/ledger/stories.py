@@ -54,6 +54,11 @@ def stories(draw, size=9, *, tangled=False):
         elif kind == "task_completed":
             record["thread"] = "t"
         records.append(record)
+    if not tangled and any(record.get("subject") == "sol" for record in records):
+        # Beside a move, a correction that is dated before its own target has more than one fair reading.
+        times = {}
+        for record in records:
+            times[record["id"]] = record["time"] = max(record["time"], times.get(record.get("target"), -1) + 1)
     return records
 
 

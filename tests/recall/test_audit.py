@@ -120,6 +120,8 @@ def test_quality(ledger, clock):
     clock.advance(days=31)
     later = ledger.quality()
     assert (later.stale_served.of, later.corrected.of, later.succeeded_with_memory.of, later.memories) == (0, 0, 0, 3)
+    ledger.ingest([{"type": "task_completed", "thread": "helped", "succeeded": True}])
+    assert ledger.quality().succeeded_with_memory == Share(1, 1, 1)
 
 
 @pytest.mark.parametrize("grant", [Grant(allow=frozenset({"read"})), Grant(subjects=("larkspur",))])

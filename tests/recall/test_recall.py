@@ -60,7 +60,7 @@ def test_both_clocks(ledger, clock):
 
 def test_filters_and_grants_apply_before_ranking(ledger):
     ledger.ingest([fact(f"b{n}", f"The monthly budget is ${n}", subject=f"s{n}") for n in range(20)])
-    ledger.ingest([fact("small", "Outlay is capped at $500 every four weeks", "cap"), *[dict(LARKSPUR[0], tenant="x")]])
+    ledger.ingest([fact("small", "Outlay must stay under $500", "outlay"), *[dict(LARKSPUR[0], tenant="x")]])
     assert ids(ledger.recall(SPEND, limit=1)) != ["small"]
     assert ids(ledger.recall(SPEND, subject="larkspur", limit=1)) == ["small"]
     assert ids(ledger.granted(Grant(subjects=("larkspur",))).recall(SPEND)) == ["small"]

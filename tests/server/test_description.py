@@ -57,6 +57,8 @@ def test_each_route_s_success_is_as_documented(served, agent, schema):
         "recall": {"question": "fact"},
         "context": {"client": "larkspur"},
         "settle": {"verdict": "keep_both"},
+        "reopen": {},
+        "reverts": {"ids": ["m2"]},
         "preview": {"id": "m3"},
         "erasures": {"id": "m3"},
         "audits": {"questions": [{"question": "fact", "expect": ["so"], "agent": "ads"}]},

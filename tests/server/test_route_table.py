@@ -20,7 +20,7 @@ KEYED = {where: route.openapi_extra[ACTION] for where, route in TABLE.items() if
 NEEDS = {
     "read": "memories history subjects why diff recall context",
     "write": "records messages",
-    "review": "reviews",
+    "review": "reviews settlements reverts",
     "erase": "erasures",
     "audit": "status log rejects keys served quality audits checkpoint proofs consistency verify",
     "any": "session",

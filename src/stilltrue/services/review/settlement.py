@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from stilltrue.consumers.pipeline.ingest import Ingest
+from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.events.review import Settled
 from stilltrue.domain.memory import Selection
@@ -13,6 +14,7 @@ from stilltrue.domain.review import LAPSE
 from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.domain.tombstones import subject_keys
 from stilltrue.infra.db.database import ConflictError
+from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.queries.moves import described
 from stilltrue.projections.queries.reviews import Queue, ReviewItem
 from stilltrue.services.erasure.plan import plan_records
@@ -74,7 +76,7 @@ def close_item(ingest: Ingest, selection: Selection, item_id: str, choice: Choic
         if verdict == "discard":
             receipt = carry_out(uow, plan, selection.grant, ingest.ledger_id, choice.remarks)
         elif verdict == "release":
-            verdicts.release(ids[0], choice.boundary)
+            _release(uow, verdicts, item, choice)
         elif item.reason == LAPSE:
             if verdict == "keep":
                 verdicts.bring_back(ids[0])
@@ -91,6 +93,20 @@ def close_item(ingest: Ingest, selection: Selection, item_id: str, choice: Choic
     return Settlement(item.id, verdict, kept, ids, event.position, receipt)
 
 
+def _release(uow: UnitOfWork, verdicts: Verdicts, item: ReviewItem, choice: Choice) -> None:
+    """A one-off with no boundary becomes a lasting fact, so it may close another only if the reviewer says so."""
+    [entry] = uow.decider(item.tenant).identity_map.all(item.memories)
+    unbounded = entry.header.held == ONE_OFF and not (choice.boundary or choice.replace)
+    verdicts.release(entry.id, choice.boundary)
+    uow.flush()
+    released = Reader(uow.connection, Selection(item.tenant), uow.now).named([entry.id]).get(entry.id)
+    if unbounded and (closed := item.replaces or (released and released.id == entry.id and released.supersedes)):
+        raise StilltrueError(
+            f"released as it is, this one-off would replace {closed} for good, so nothing was settled: "
+            "give it a boundary or, if it is a lasting change, add `replace`"
+        )
+
+
 def _checked(item: ReviewItem, choice: Choice, identity_map: IdentityMap) -> tuple[str, str | None]:
     """The verdict, and the side that it keeps."""
     verdict, first = choice.verdict, item.sides[0]
@@ -104,13 +120,6 @@ def _checked(item: ReviewItem, choice: Choice, identity_map: IdentityMap) -> tup
         way_out = ". To erase one side, use `stilltrue erase --id`" if verdict == "discard" else ""
         raise StilltrueError(
             f"`{verdict}` does not apply to this {item.reason} item: choose {' or '.join(item.verdicts)}{way_out}"
-        )
-    [entry] = identity_map.all([first.id])
-    precedent = verdict == "release" and entry.header.held == ONE_OFF and item.replaces
-    if precedent and not (choice.boundary or choice.replace):
-        raise StilltrueError(
-            f"released as it is, this one-off would replace {item.replaces} for good: "
-            "give it a boundary or, if it is a lasting change, add `replace`"
         )
     if verdict == "same" and any(side.state == "corrected" for side in item.sides):
         raise StilltrueError("one side has been corrected since it was flagged, so it cannot be merged: keep the other")
