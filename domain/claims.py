@@ -42,6 +42,8 @@ class Header(NamedTuple):
     """Whether it counts as never sent."""
     shared: bool = False
     """Whether a person kept it beside the claims that it tied with."""
+    verdicts: int = 0
+    """How many verdicts on its tie it has come through."""
 
 
 class Claim(NamedTuple):

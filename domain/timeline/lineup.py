@@ -124,16 +124,20 @@ def _flag_ties(identity_map: IdentityMap, slot: Slot, entry: Entry, fresh: bool)
     others = list(slot.alongside(entry))
     if not others and not entry.placement.flags:
         return
-    valid_from, time = entry.group.start, entry.group.time
+    # What a person has settled is not asked again. A newcomer to it raises an item of its own.
+    verdicts = {one.header.verdicts for one in [entry, *others] if _contends(one)}
+    answered = len(verdicts) == 1 and 0 not in verdicts
+    name = (entry.group.start, entry.group.time, *map(str, filter(None, [max(verdicts, default=0)])))
     for one in [entry, *others]:
         if fresh and one is not entry and any(flag.reason == "tie" for flag in one.placement.flags):
             continue
         tied = (
             one.lane is not None
+            and not answered
             and _contends(one)
             and any(_contends(other) and other.gist != one.gist for other in slot.alongside(one, FACES[one.lane]))
         )
-        identity_map.flag(one, "tie", [item_id("tie", claim_of(one).slot, valid_from, time)] if tied else [])
+        identity_map.flag(one, "tie", [item_id("tie", claim_of(one).slot, *name)] if tied else [])
 
 
 def _contends(entry: Entry) -> bool:

@@ -91,10 +91,10 @@ def test_a_reverted_turn_takes_what_was_distilled_from_it(ledger):
 
 def test_a_fact_that_was_matched_with_a_reverted_one_is_matched_again(ledger):
     place = {"scope": "client", "subject": "fennel"}
-    ledger.remember("Monthly spend is capped at $6,000", id="old", attribute="cap", **place)
-    ledger.remember("The monthly budget is $1", id="wrong", attribute="budget", **place)
+    ledger.remember("The monthly budget is $6,000", id="old", attribute="cap", **place)
+    ledger.remember("The monthly budget is now $7,000", id="wrong", attribute="budget", **place)
     ledger.remember("The monthly budget is now $7,000", id="last", **place)
-    assert shown(ledger) == ["last", "old"]
+    assert shown(ledger) == ["old", "wrong"]
     ledger.revert("wrong")
     assert shown(ledger) == ["last"]
 

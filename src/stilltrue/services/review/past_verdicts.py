@@ -25,7 +25,7 @@ from stilltrue.projections.repository import SqlRepository
 from stilltrue.projections.usage.servings import newest_first
 from stilltrue.services.erasure.queries import ErasureQueries
 
-_HEADER = ("doubts", "supersedes", "superseded_by", "held", "released", "shared")
+_HEADER = ("doubts", "supersedes", "superseded_by", "held", "released", "shared", "verdicts")
 _CONTENT = ("ruling", "amended")
 """What a verdict sets on a stored record."""
 _OF_THE_TIMELINE = ("tie", "link", "doubt", "source", "story", "circle", "quarantine")

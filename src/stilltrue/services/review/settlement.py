@@ -86,10 +86,9 @@ def close_item(ingest: Ingest, selection: Selection, item_id: str, choice: Choic
             verdicts.untie(ids, item.reason)
             if verdict == "same":
                 verdicts.merge(ids, kept)
-            elif verdict == "keep_both" and item.reason == "tie":
-                verdicts.share(ids)
             elif kept and len(ids) > 1:
                 verdicts.keep(kept, ids, item.reason)
+            verdicts.close_tie(ids, shared=verdict == "keep_both")
     return Settlement(item.id, verdict, kept, ids, event.position, receipt)
 
 

@@ -75,10 +75,12 @@ class Verdicts:
             if entry.claim is None or entry.claim.slot != claim_of(canonical).slot:
                 self._rule(entry, Ruling(outcome="alias", target=canonical.id, by=BY))
 
-    def share(self, ids: Sequence[str]) -> None:
-        """Let tied claims hold together, so that saying one again does not close the others."""
-        for record_id in ids:
-            self._uow.decide(self._tenant, Amend(record_id, {"shared": True}))
+    def close_tie(self, ids: Sequence[str], *, shared: bool) -> None:
+        """Mark the sides that still tie. If they are `shared`, saying one again does not close the others."""
+        tied = [entry for entry in self._identity_map.all(ids) if ("tie", self._item) in entry.placement.flags]
+        verdicts = 1 + max((entry.header.verdicts for entry in tied), default=0)
+        for entry in tied:
+            self._uow.decide(self._tenant, Amend(entry.id, {"verdicts": verdicts, "shared": shared}))
 
     def bring_back(self, record_id: str) -> None:
         """Assert a memory again, from the end of the passing values that followed it."""
