@@ -1,15 +1,38 @@
 """Deliveries in batches: full ones from a file, and from a pipe whatever has come in a moment."""
 
+import io
+import os
 import queue
 import threading
 import time
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
+from typing import BinaryIO, cast
 
+from stilltrue.consumers.formats.files import read
 from stilltrue.consumers.pipeline.delivery import Delivery
 
 LINGER = 0.1
 """How many seconds a delivery from a pipe waits for others."""
+
+
+def file_batches(
+    file: BinaryIO, size: int, format: str | None = None, **defaults: str | None
+) -> Iterator[list[Delivery]]:
+    """A file's first batch is read at once, so that one that cannot be read fails before anything is made for it."""
+    name = str(getattr(file, "name", "-"))
+    if not file.seekable() or file.isatty():
+        unbuffered = cast("BinaryIO", io.FileIO(os.dup(file.fileno())))
+        return prompt_batches(read(unbuffered, name, format, **defaults), size)
+    batches = full_batches(read(file, name, format, **defaults), size)
+    return chain(list(islice(batches, 1)), batches)
+
+
+def size_of(file: BinaryIO) -> int | None:
+    try:
+        return os.fstat(file.fileno()).st_size if file.seekable() else None
+    except OSError:
+        return None
 
 
 def full_batches(deliveries: Iterator[Delivery], size: int) -> Iterator[list[Delivery]]:

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from stilltrue.consumers.formats.binary_events import binary_event
 from stilltrue.consumers.formats.json_record import delivery_from_json
 from stilltrue.consumers.pipeline.delivery import Delivery
 
@@ -48,12 +49,7 @@ def _json(value: bytes | None, origin: str) -> Delivery:
 
 def _binary_cloudevent(headers: dict[str, bytes], value: bytes | None, origin: str) -> Delivery:
     try:
-        event: dict[str, Any] = {name[3:]: text.decode() for name, text in headers.items() if name.startswith("ce_")}
+        event = {name[3:]: text.decode() for name, text in headers.items() if name.startswith("ce_")}
     except UnicodeDecodeError:
         return Delivery(origin=origin, problem="a ce_ header of the CloudEvent is not UTF-8 text")
-    data = _json(value, origin)
-    if data.body is not None:
-        return Delivery(event | {"data": data.body}, origin)
-    # Somebody else's event may carry Avro, an image or nothing, and is none the worse for it.
-    foreign = "type" in event and not event["type"].strip().lower().startswith("stilltrue.")
-    return Delivery(origin=origin, skip="the CloudEvent is of another application's type") if foreign else data
+    return binary_event(event, _json(value, origin))

@@ -19,6 +19,7 @@ _DATE = re.compile(
         (?P<near>today|tonight|tomorrow|yesterday)
       | (?P<iso>\d{{4}}-\d\d-\d\d)
       | (?:(?P<which>next|last|this|the)[ ])?(?P<weekday>{"|".join(WEEKDAYS)})(?!,?[ ](?:\d|the[ ]\d))
+        (?![ ](?:morning|afternoon|evening|night)s)
       | (?P<quarter>Q[1-4])(?:[ ](?P<quarter_year>20\d\d))?
       | (?P<whole_year>20\d\d)(?![.,]\d)
       | (?P<step>next|last|this|the)[ ](?P<unit>week|month|quarter|year)

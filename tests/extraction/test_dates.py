@@ -65,6 +65,7 @@ def test_relative_dates_count_from_the_turn(said, written, start, end):
         "Orders from Marketing may wait",
         "Orders go through April in accounts",
         "Frozen until 31 February",
+        "Dana is taking a class on Monday evenings",
         "Every invoice must cover last month's hours",
         "Orders placed before noon always ship today",
         "They advertise in USA Today",

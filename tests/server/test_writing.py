@@ -68,6 +68,10 @@ def test_a_cloudevent_in_either_mode(agent):
     headers = {f"ce-{name}": value for name, value in (envelope | {"type": "stilltrue.corrected"}).items()}
     agent.post("/v1/records", json={"target": "a", "fact": "Rather so"}, headers=headers)
     assert [(m["id"], m["corrects"]) for m in items(agent, "/v1/memories")] == [("e1", "a")]
+    quoted = {name: f'"{value}"' for name, value in (headers | {"ce-id": "e2"}).items()}
+    assert agent.post("/v1/records", json={"target": "e1", "fact": "Not so"}, headers=quoted).json()["id"] == "e2"
+    foreign = headers | {"ce-type": "com.example.photo", "content-type": "application/json"}
+    assert agent.post("/v1/records", content=b"\x89PNG", headers=foreign).json()["status"] == "skipped"
 
 
 def test_writers_at_once_lose_nothing(on_each, tenant):

@@ -1,14 +1,11 @@
 """ingest."""
 
-import io
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
-from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
@@ -16,8 +13,8 @@ from stilltrue.cli import options
 from stilltrue.cli.ingest_report import Report
 from stilltrue.cli.options import example, open_ledger
 from stilltrue.cli.output import progress
-from stilltrue.consumers.formats import FORMATS, OTHER_PRODUCTS, read
-from stilltrue.consumers.formats.batches import full_batches, prompt_batches
+from stilltrue.consumers.formats import FORMATS, OTHER_PRODUCTS
+from stilltrue.consumers.formats.batches import file_batches, size_of
 from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import NotFoundError
 from stilltrue.domain.memory import Selection
@@ -53,7 +50,7 @@ def ingest(
     A chat is distilled at once. Exits 1 if a record was rejected, or a conversation could not be read.
     """
     batches = _batches(file, format, defaults)
-    size = _size(file)
+    size = size_of(file)
     ledger = _dry_run(db) if dry_run else open_ledger(db, create=True)
     report = click.get_current_context().with_resource(
         Report(as_json=as_json, dry_run=dry_run, survey=dry_run or format in OTHER_PRODUCTS)
@@ -77,19 +74,7 @@ def _batches(file: BinaryIO, format: str | None, defaults: dict[str, str | None]
 
     given = Selection.of(tenant=defaults["tenant"], scope=defaults["scope"], subject=defaults["subject"])
     fields = {**defaults, "tenant": given.tenant, "scope": given.scope, "subject": given.subject}
-    name = str(getattr(file, "name", "-"))
-    if not file.seekable() or file.isatty():
-        unbuffered = cast("BinaryIO", io.FileIO(os.dup(file.fileno())))
-        return prompt_batches(read(unbuffered, name, format, **fields), BATCH)
-    batches = full_batches(read(file, name, format, **fields), BATCH)
-    return chain(list(islice(batches, 1)), batches)  # so that a file that cannot be read makes no ledger
-
-
-def _size(file: BinaryIO) -> int | None:
-    try:
-        return os.fstat(file.fileno()).st_size if file.seekable() else None
-    except OSError:
-        return None
+    return file_batches(file, BATCH, format, **fields)
 
 
 def _dry_run(db: str | None) -> "Ledger":

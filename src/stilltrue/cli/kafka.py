@@ -1,21 +1,20 @@
 """publish and consume."""
 
-import io
 import logging
-import os
 import signal
 import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
 from stilltrue.cli import options
 from stilltrue.cli.options import example, open_ledger
 from stilltrue.cli.output import json_line, progress, say
+from stilltrue.consumers.formats.batches import file_batches, size_of
 from stilltrue.domain.errors import StilltrueError
 
 if TYPE_CHECKING:
@@ -36,15 +35,9 @@ bootstrap = click.option("--bootstrap", metavar="HOST:PORT", help="Brokers, with
 @options.as_json
 def publish(file: BinaryIO, bootstrap: str | None, topic: str | None, as_json: bool) -> None:
     """Screen the records of a file and send them to Kafka. `-` is standard input."""
-    from stilltrue.consumers.formats import read
-    from stilltrue.consumers.formats.batches import full_batches, prompt_batches
     from stilltrue.publisher import BATCH, Publisher
 
-    name, statuses = str(getattr(file, "name", "-")), Counter[str]()
-    if file.seekable() and not file.isatty():
-        size, batches = os.fstat(file.fileno()).st_size, full_batches(read(file, name), BATCH)
-    else:
-        size, batches = 0, prompt_batches(read(cast("BinaryIO", io.FileIO(os.dup(file.fileno()))), name), BATCH)
+    size, batches, statuses = size_of(file), file_batches(file, BATCH), Counter[str]()
     with Publisher(bootstrap, topic) as publisher, ExitStack() as stack:
         show = stack.enter_context(progress("Publishing", size)) if size and not as_json else None
         for batch in batches:
@@ -55,7 +48,7 @@ def publish(file: BinaryIO, bootstrap: str | None, topic: str | None, as_json: b
                 elif result.reason and result.status != "skipped":
                     say(f"line {(delivery.origin or '').rpartition(':')[2]}: {result.status}: {result.reason}")
             sys.stdout.flush()
-            if show:
+            if show and size:
                 show(file.tell(), size)
     if not as_json:
         say(f"{_counted(statuses)}. Topic: {publisher.topic}.")

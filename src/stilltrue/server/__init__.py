@@ -28,7 +28,7 @@ def run(
 ) -> None:
     """Serve until SIGINT or SIGTERM. `ready` is given the URL once it listens; by default a sign-in link is printed."""
     require_extra()
-    from stilltrue.server.listening import Listener
+    from stilltrue.server.listener import Listener
 
     def announce(url: str) -> None:
         print(f"Serving at {url}\nSign in to the console: {ledger.sign_in_link(url)}", flush=True)
@@ -40,7 +40,7 @@ def run(
 def running(ledger: "Ledger", host: str | None = None, port: int = 0) -> Iterator[str]:
     """Serve from a thread for as long as the block lasts. Gives the URL."""
     require_extra()
-    from stilltrue.server.listening import Listener
+    from stilltrue.server.listener import Listener
 
     with Listener(ledger, host, port).in_thread() as url:
         yield url

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from stilltrue.api.ledger import Ledger
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.grants import Grant
-from stilltrue.integrations.mcp import answers, arguments, reading, writing
+from stilltrue.integrations.mcp import answers, arguments, read_tools, write_tools
 from stilltrue.integrations.mcp.caller import Caller
 
 INSTRUCTIONS = (
@@ -62,12 +62,12 @@ class Tool:
 TOOLS = {
     tool.run.__name__: tool
     for tool in (
-        Tool(writing.remember, "Remember a fact", "write", arguments.Remember, answers.Written),
-        Tool(reading.recall, "Recall memories", "read", arguments.Recall, answers.Recalled),
-        Tool(reading.context, "Brief me for a task", "read", arguments.Context, answers.Briefed),
-        Tool(writing.correct, "Correct a memory", "write", arguments.Correct, answers.Written),
-        Tool(reading.history, "A subject's history", "read", arguments.History, answers.Listed),
-        Tool(reading.why, "Why is this believed?", "read", arguments.Why, answers.Explained),
+        Tool(write_tools.remember, "Remember a fact", "write", arguments.Remember, answers.Written),
+        Tool(read_tools.recall, "Recall memories", "read", arguments.Recall, answers.Recalled),
+        Tool(read_tools.context, "Brief me for a task", "read", arguments.Context, answers.Briefed),
+        Tool(write_tools.correct, "Correct a memory", "write", arguments.Correct, answers.Written),
+        Tool(read_tools.history, "A subject's history", "read", arguments.History, answers.Listed),
+        Tool(read_tools.why, "Why is this believed?", "read", arguments.Why, answers.Explained),
     )
 }
 

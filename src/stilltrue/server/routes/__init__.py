@@ -1,5 +1,5 @@
 """The routes under /v1. Each is a call of the ledger's view."""
 
-from stilltrue.server.routes import auditing, erasing, reading, recalling, reviewing, session, writing
+from stilltrue.server.routes import audit, erasure, memories, recall, records, review, session
 
-ROUTERS = [area.routes for area in (writing, reading, recalling, reviewing, erasing, auditing, session)]
+ROUTERS = [area.routes for area in (records, memories, recall, review, erasure, audit, session)]

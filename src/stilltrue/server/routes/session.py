@@ -9,9 +9,9 @@ from starlette.responses import Response
 
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.keys import Key
-from stilltrue.server.asking import Asking
 from stilltrue.server.gate import ANY_KEY, NO_KEY, needs, router
 from stilltrue.server.identity import Identities
+from stilltrue.server.parameters import Asking
 
 routes = router("session")
 

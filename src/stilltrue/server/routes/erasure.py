@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from stilltrue.server.asking import Asking, Scope
 from stilltrue.server.gate import View, needs, router
+from stilltrue.server.parameters import Asking, Scope
 from stilltrue.services.erasure.receipt import Preview, Receipt
 
 routes = router("erase")

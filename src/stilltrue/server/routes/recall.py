@@ -9,8 +9,8 @@ from pydantic import Field
 from stilltrue.api.recall import MAX_LIMIT, MAX_QUESTION
 from stilltrue.domain.briefing import MAX_BUDGET, MIN_BUDGET, Briefing
 from stilltrue.domain.memory import Memory
-from stilltrue.server.asking import Asking, Clocks, InQuery, Scope
 from stilltrue.server.gate import View, needs, router
+from stilltrue.server.parameters import Asking, Clocks, InQuery, Scope
 
 routes = router("recall")
 

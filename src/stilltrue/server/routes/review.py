@@ -8,9 +8,9 @@ from pydantic import Field
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.instants import instant
 from stilltrue.projections.queries.reviews import EXPLANATIONS, ReviewItem
-from stilltrue.server.asking import Asking, Paging, Scope, Time
 from stilltrue.server.gate import View, needs, router
-from stilltrue.server.paging import Page, Pager
+from stilltrue.server.pager import Page, Pager
+from stilltrue.server.parameters import Asking, Paging, Scope, Time
 from stilltrue.services.revert import Reversion
 from stilltrue.services.review.past_verdicts import SettledItem
 from stilltrue.services.review.settlement import Settlement

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass, replace
+from email.utils import unquote as unquoted
 from itertools import islice
 from typing import Any
 from urllib.parse import unquote
@@ -13,6 +14,7 @@ from starlette.requests import Request
 
 from stilltrue.api.conversation import MAX_MESSAGES, Learnt
 from stilltrue.api.ledger import Ledger
+from stilltrue.consumers.formats.binary_events import binary_event
 from stilltrue.consumers.formats.cursor import cursor_over
 from stilltrue.consumers.formats.json_file import read_json
 from stilltrue.consumers.formats.json_record import delivery_from_json
@@ -20,15 +22,14 @@ from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.consumers.pipeline.group_commit import GroupCommit
 from stilltrue.domain.records import Result
 from stilltrue.infra.metrics import observe_batch
-from stilltrue.server.asking import Asking, Time
 from stilltrue.server.gate import View, needs, router
+from stilltrue.server.parameters import Asking, Time
 from stilltrue.server.problems import ProblemError
 
 routes = router("write")
 
 _RECORD = {"$ref": "#/components/schemas/Record"}
 _EXAMPLE = {"scope": "client", "subject": "larkspur", "attribute": "monthly_budget", "fact": "The budget is $9,000"}
-_ENVELOPE = ("specversion", "type", "id", "source", "time")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,10 +92,9 @@ def add_messages(view: View, body: Conversation) -> Changes:
 
 def _one(body: bytes, headers: Headers) -> Delivery:
     delivery = delivery_from_json(body, "")
-    if "ce-specversion" in headers and delivery.body is not None:
-        envelope = {name: unquote(headers[f"ce-{name}"]) for name in _ENVELOPE if f"ce-{name}" in headers}
-        delivery.body = {**envelope, "data": delivery.body}
-    return delivery
+    # The HTTP binding lets a value be quoted, and then percent-encodes it.
+    attributes = {name[3:]: unquote(unquoted(value)) for name, value in headers.items() if name.startswith("ce-")}
+    return binary_event(attributes, delivery) if "specversion" in attributes else delivery
 
 
 def _many(body: bytes, most: int) -> list[Delivery]:

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from stilltrue.api.ledger import Ledger
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.instants import Instant, instant, present
-from stilltrue.server.asking import Paging
+from stilltrue.server.parameters import Paging
 
 T = TypeVar("T")
 Place: TypeAlias = tuple[list[str], str]

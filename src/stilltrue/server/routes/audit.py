@@ -21,10 +21,10 @@ from stilltrue.projections.usage.quality import Quality
 from stilltrue.projections.usage.servings import Serving
 from stilltrue.replay.proofs.notes import Checkpoint
 from stilltrue.replay.verify.report import Report
-from stilltrue.server.asking import Asking, Paging
 from stilltrue.server.gate import View, needs, router
 from stilltrue.server.limits import TooManyError
-from stilltrue.server.paging import Page, Pager
+from stilltrue.server.pager import Page, Pager
+from stilltrue.server.parameters import Asking, Paging
 
 routes = router("audit")
 

@@ -13,9 +13,9 @@ from stilltrue.domain.memory import Memory, Selection, asked
 from stilltrue.projections.queries.differences import Difference
 from stilltrue.projections.queries.lineage import Lineage
 from stilltrue.projections.queries.subjects import Subject
-from stilltrue.server.asking import Clocks, Filters, InQuery, Known, Paging, Time
 from stilltrue.server.gate import View, needs, router
-from stilltrue.server.paging import Page, Pager, Place
+from stilltrue.server.pager import Page, Pager, Place
+from stilltrue.server.parameters import Clocks, Filters, InQuery, Known, Paging, Time
 
 routes = router("read")
 
