@@ -75,3 +75,13 @@ def test_a_changed_exception_keeps_its_boundary(visit):
     expect(page.get_by_text("The change is recorded")).to_be_visible()
     [memory] = visit.ledger.show(tenant=visit.tenant)
     assert (memory.fact, memory.boundary) == ("Refunds run to 90 days", "Order 7 only")
+
+
+def test_a_correction_from_an_old_page_does_not_override_a_colleagues(visit):
+    page, visit.expected_failures = opened(visit), {"409", "422"}
+    visit.ledger.correct("m1", "Budget is $9,500", tenant=visit.tenant)
+    visit.press("c")
+    page.get_by_label("What is true").fill("Budget is $900")
+    visit.dialog.get_by_role("button", name="Correct").click()
+    expect(visit.dialog.get_by_role("alert")).to_contain_text("corrected")
+    assert visit.facts() == ["Budget is $9,500"]

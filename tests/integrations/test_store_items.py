@@ -178,7 +178,7 @@ def test_other_memories_are_neither_items_nor_their_rivals(store, ledger):
     assert [item.value for item in store.search(())] == [{"text": "Prefers the dark theme"}]
 
 
-def test_one_namespace_is_shown_and_erased_by_its_subject(store, tmp_path):
+def test_one_namespace_is_shown_and_erased_by_its_subject(clock, store, tmp_path):
     store.put(DANA, "food", {"likes": "gooseberries"})
     store.put(DANA, "food", {"likes": "rhubarb"})
     store.put(("users", "omar"), "food", {"likes": "quince"})
@@ -190,6 +190,7 @@ def test_one_namespace_is_shown_and_erased_by_its_subject(store, tmp_path):
 
     assert '{"likes": "gooseberries"}' in run("history", "--attribute", "food")
     run("erase", "--yes")
+    clock.now = datetime.now(UTC)  # The command went by the real clock.
     assert store.list_namespaces() == [("users", "omar")]
     stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
     assert b"quince" in stored

@@ -20,6 +20,8 @@ def assert_whole(ledger, kept):
         orjson.dumps(list(map(asdict, ledger.history(valid_at="2025-12-01"))), option=orjson.OPT_UTC_Z)
     )
     assert [{name: now[name] for name in then} for now, then in zip(found, expected, strict=True)] == expected
+    [held] = [item for item in ledger.reviews() if item.reason == "quarantine"]
+    assert "it reads like a one-off, and has no boundary" in str(held)
     assert ledger.status().partitions[0].next_offset == 42
     late = {"scope": "collaborator", "subject": "imre", "attribute": "calls", "fact": "Mornings", "time": "2025-01-01"}
     awaited = {"id": "absent", "scope": "client", "subject": "kept", "attribute": "note", "fact": "Wrong"}
