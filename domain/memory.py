@@ -60,6 +60,8 @@ class Memory:
     """It was stored while the models were out of reach, and has yet to be compared with the others."""
     score: float | None = None
     """From `recall`: how well it answers, from 0 to 1."""
+    many: bool = False
+    """It is one of several values that its attribute may have at once."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from stilltrue.consumers.formats.chat import read_chat
 from stilltrue.consumers.formats.csv_file import HEADER_WITHIN, SEPARATORS, header_in, read_csv
 from stilltrue.consumers.formats.cursor import Cursor, cursor_over, to_bytes
 from stilltrue.consumers.formats.defaults import Defaults
+from stilltrue.consumers.formats.history_rows import as_record
 from stilltrue.consumers.formats.json_file import read_json
 from stilltrue.consumers.formats.mcp_memory import read_mcp_memory
 from stilltrue.consumers.formats.mem0 import read_mem0
@@ -72,7 +73,7 @@ def _read(cursor: Cursor, name: str, format: str, defaults: Defaults) -> Iterato
     if reader := {"mem0": read_mem0, "mcp-memory": read_mcp_memory, "chat": read_chat, "otlp": read_otlp}.get(format):
         return map(_bounded, reader(cursor, name, defaults))
     deliveries = read_csv(cursor, name) if format == "csv" else read_json(cursor, name)
-    deliveries = map(_unless_corrected, deliveries)
+    deliveries = (as_record(delivery, spreadsheet=format == "csv") for delivery in deliveries)
     return deliveries if defaults == Defaults() else (_filled(delivery, defaults) for delivery in deliveries)
 
 
@@ -84,14 +85,6 @@ def _identified(deliveries: Iterator[Delivery], name: str) -> Iterator[Delivery]
             so_far.update(ascii(delivery.body).encode())
             delivery.identity = f"{name}/{number}/{so_far.hexdigest()}"
         yield delivery
-
-
-def _unless_corrected(delivery: Delivery) -> Delivery:
-    """What `history` wrote lists the mistakes too."""
-    body = delivery.body or {}
-    if body.get("state") == "corrected" and "recorded_at" in body:
-        return Delivery(origin=delivery.origin, skip="the row is a memory that was corrected, and so was never true")
-    return delivery
 
 
 def _bounded(delivery: Delivery) -> Delivery:

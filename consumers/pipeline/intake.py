@@ -16,7 +16,7 @@ from stilltrue.domain.reasons import Reason
 from stilltrue.domain.records import Result
 from stilltrue.domain.timeline.commands import Admit
 from stilltrue.domain.tombstones import Tombstones, id_key, subject_keys, subjects_of, without
-from stilltrue.projections.queries.moves import described, last_moves
+from stilltrue.projections.queries.moves import NO_SUCH_POSITION, described, last_moves
 from stilltrue.projections.repository import SqlRepository
 
 _ENDS_TASKS = ("thread_closed", "task_completed")
@@ -113,6 +113,8 @@ class Intake:
             return None
         if not may_write(one.content, *((target.fields or {}).get(name) for name in ("scope", "subject"))):
             return None
+        if one.expected > self._uow.position:
+            return Reason("invalid", detail=NO_SUCH_POSITION)
         self._uow.flush()
         moved = last_moves(self._uow.connection, self._tenant, [target])[target]
         return Reason("moved", detail=described(self._uow.connection, moved)) if moved > one.expected else None

@@ -1,13 +1,16 @@
 """What changed between two views of the ledger."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from heapq import merge
 from itertools import groupby
 from typing import Literal
 
+from sqlalchemy import select
+
 from stilltrue.domain.memory import Memory
 from stilltrue.projections.queries.memories import Reader
+from stilltrue.projections.records import records
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,17 @@ def differences(earlier: Reader, later: Reader) -> Iterator[Difference]:
             else:
                 yield Difference("changed" if heir else "ended", memory, heir)
         yield from (Difference("added", None, memory) for memory in new.values())
+
+
+def by_agent(found: Iterable[Difference], later: Reader, agent: str) -> Iterator[Difference]:
+    """Those where the agent stated either side, or ended the earlier one."""
+    r = records.c
+    query = select(r.target).where(r.tenant == later.selection.tenant, r.agent == agent, r.status == "applied")
+    targets = set(later.connection.scalars(query.where(r.target.is_not(None), ~r.replaced)))
+    for one in found:
+        stated = any(side and side.agent == agent for side in (one.before, one.after))
+        if stated or (one.before and not targets.isdisjoint(one.before.claims)):
+            yield one
 
 
 def _subject(side: tuple[Memory, bool]) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import select
 
 from stilltrue.domain.errors import NotFoundError
-from stilltrue.domain.events.changes import Change
+from stilltrue.domain.events.changes import Change, Undone
 from stilltrue.domain.instants import moment_of
 from stilltrue.domain.memory import Memory
 from stilltrue.infra.db.dialects import among
@@ -14,6 +14,7 @@ from stilltrue.infra.eventstore.application import events_at
 from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.queries.selection import within
 from stilltrue.projections.records import mentions, records
+from stilltrue.projections.usage.servings import newest_first
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +79,9 @@ def _steps(reader: Reader, ids: list[str]) -> list[Step]:
     for event in events_at(reader.connection, positions):
         if isinstance(event, Change) and event.content:
             record, ruling = event.content["record"], event.content.get("ruling")
+            if event.record.reverted:
+                steps.append(_revert_of(reader, event))
+                continue
             steps.append(
                 Step(
                     event.position,
@@ -93,6 +97,17 @@ def _steps(reader: Reader, ids: list[str]) -> list[Step]:
                 )
             )
     return steps
+
+
+def _revert_of(reader: Reader, event: Change) -> Step:
+    """Who took the record back, and why. A reopened verdict does so without a revert of its own."""
+    reverts = newest_first(reader.connection, event.tenant, Undone)
+    undone = next((one for one in reverts if one.position < event.position and event.record.id in one.ids), None)
+    said, when = (undone and undone.content) or {}, moment_of(event.recorded_at)
+    fact = event.fields.get("fact")
+    return Step(
+        event.position, event.name, event.record.id, when, when, said.get("by"), None, fact, said.get("reason"), None
+    )
 
 
 def _absence(reader: Reader, record_id: str) -> str:

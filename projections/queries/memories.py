@@ -130,6 +130,7 @@ class Reader:
             review=items[0] if items else None,
             position=max(claim.event for claim in claims),
             rivals=list({side: None for item in items for side in around.sides.get(item, ()) if side != head.id}),
+            many=bool(head.many),
             unconfirmed=head.resolution == "unresolved",
         )
 

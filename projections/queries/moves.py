@@ -11,6 +11,7 @@ from stilltrue.projections.records import records
 from stilltrue.projections.timeline import placements
 
 _r, _p = records.c, placements.c
+NO_SUCH_POSITION = "`expected_position` is beyond the end of the log: send the `position` that was shown"
 
 
 def last_moves(connection: Connection, tenant: str, entries: Collection[Entry]) -> dict[Entry, int]:

@@ -18,6 +18,7 @@ from stilltrue.domain.review import FORGET, LAPSE, UNREAD, UNREAD_REMEDY
 from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.infra.db.dialects import among
 from stilltrue.projections.flags import flags
+from stilltrue.projections.queries.lapses import still_lapsed
 from stilltrue.projections.queries.moves import last_moves
 from stilltrue.projections.queries.review_sides import Side, is_covered, side_of, sources_of
 from stilltrue.projections.repository import SqlRepository
@@ -81,7 +82,7 @@ class Queue:
             return item
         raise NotFoundError(
             f"no open review item in tenant {self._selection.tenant} has this id: "
-            "it may have been settled. `stilltrue review list` shows the open ones"
+            "it may have been settled, or answered by later records. `stilltrue review list` shows the open ones"
         )
 
     def _page(self, ids: Sequence[str]) -> Iterator[ReviewItem]:
@@ -113,12 +114,15 @@ class Queue:
         ]
         if not entries or not all(is_covered(identity_map, entry, self._grant) for entry in entries):
             return None
+        tenant = self._selection.tenant
+        if reason == LAPSE and not still_lapsed(self._connection, identity_map, tenant, item, entries[0], self._now):
+            return None
         entries.sort(key=lambda e: (e.claim.valid_from if e.claim else e.header.time, e.header.time, e.id))
         sides = [side_of(identity_map, entry, self._now, self._grant) for entry in entries]
         doubted = identity_map.get(entries[0].header.doubts) if reason == "quarantine" else None
         return ReviewItem(
             id=item,
-            tenant=self._selection.tenant,
+            tenant=tenant,
             reason=reason,
             explanation=str((reason == "quarantine" and entries[0].header.held) or EXPLANATIONS.get(reason, reason)),
             flagged_at=moment_of(open_rows[0].flagged_at),

@@ -59,3 +59,20 @@ def test_the_csv_of_a_history_revives_no_corrected_fact():
     for place in ("stilltrue.db", "copy.db"):
         run("ingest", "history.csv", "--db", place)
         assert [line["fact"] for line in lines("show", "--db", place)] == ["Gold"]
+
+
+def test_the_csv_of_a_history_reads_back_as_what_holds():
+    sells = {"attribute": "sells", "many": True}
+    store(
+        sells | {"fact": "Tea", "time": "2025-01-01"},
+        sells | {"fact": "Coffee", "time": "2025-02-01"},
+        {"attribute": "terms", "fact": "-5% in May; =1+1", "time": "2025-01-01"},
+        {"fact": "Trial", "time": "2024-01-01"},
+        {"fact": "Gold", "time": "2025-01-01"},
+        {"fact": "Free", "time": "2025-01-01"},
+    )
+    run("review", "settle", lines("review", "list")[0]["id"], "--keep-both")
+    Path("history.csv").write_text(run("history", "--format", "csv").stdout)
+    assert run("ingest", "history.csv", "--db", "copy.db").exit_code == 0
+    copied = sorted(line["fact"] for line in lines("show", "--db", "copy.db"))
+    assert copied == facts() == ["-5% in May; =1+1", "Coffee", "Free", "Gold", "Tea"]

@@ -217,3 +217,47 @@ def test_a_one_off_does_not_close_the_standing_rule_unseen(ledger):
     ledger.reopen(item.id)
     ledger.settle(item.id, release=True, replace=True)
     assert shown(ledger) == ["once"]
+
+
+@pytest.mark.parametrize("reason", ["tie", "doubt"])
+def test_reverting_the_side_that_was_kept_brings_back_the_other(ledger, reason):
+    if reason == "tie":
+        ledger.ingest(TIE)
+    else:
+        ledger.ingest([BASIC, claim("free", "Plan is Free", "2025-02-01", attribute="tier")])
+        doubt(ledger, "free", "basic")
+    ledger.settle(ledger.reviews()[0].id, keep="free")
+    done = ledger.revert("free")
+    assert (shown(ledger), ledger.reviews(), ledger.settled()) == (["basic"], [], [])
+    ledger.revert(done.id)
+    assert [set(item.memories) for item in ledger.reviews()] == [{"basic", "free"}]
+
+
+def test_a_verdict_stands_while_another_record_states_what_it_kept(ledger):
+    ledger.ingest(TIE)
+    ledger.settle(ledger.reviews()[0].id, keep="free")
+    ledger.ingest([claim("again", "Plan is Free", "2025-02-01")])
+    ledger.revert("free")
+    assert (shown(ledger), len(ledger.settled())) == (["again"], 1)
+
+
+def test_a_revert_names_the_changes_that_lose_their_target(ledger):
+    ledger.ingest([BASIC, change("superseded", "gold", "basic", "2025-02-01", fact="Plan is Gold")])
+    ledger.ingest([change("expired", "end", "gold", "2025-03-01")])
+    assert ledger.revert("basic", dry_run=True).waiting == ["end", "gold"]
+
+
+def test_an_agents_ending_is_in_its_diff_and_its_revert_in_the_lineage(ledger):
+    ledger.ingest([BASIC, change("expired", "end", "basic", "2025-03-01", agent="rogue")])
+    assert [one.change for one in ledger.diff("2025-02-01", agent="rogue")] == ["ended"]
+    assert list(ledger.diff("2025-02-01", agent="bystander")) == []
+    ledger.revert("end", by="dana", reason="too soon")
+    last = ledger.why("basic").steps[-1]
+    assert (last.event, last.id, last.agent, last.reason) == ("reverted", "end", "dana", "too soon")
+
+
+def test_a_position_that_never_was_guards_nothing_and_is_refused(ledger):
+    ledger.ingest(TIE)
+    assert ledger.expire("basic", expected_position=999).status == "rejected"
+    with pytest.raises(StilltrueError, match="beyond the end"):
+        ledger.settle(ledger.reviews()[0].id, keep="free", expected_position=999)

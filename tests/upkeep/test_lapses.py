@@ -2,6 +2,7 @@
 
 import pytest
 
+from stilltrue import NotFoundError
 from tests.ledger.saying import claim, shown
 
 USUAL = claim("usual", "Daily budget is $500", "2025-01-01")
@@ -59,3 +60,23 @@ def test_a_reading_whose_figures_cannot_be_summed_is_kept(local):
         local.compact()
         assert (local.get("a"), local.get("b").state) == (None, "expired")
         assert [one["readings"] for one in baselines(local)] == [2]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda ledger: ledger.ingest([claim("new", "Daily budget is $600", "2025-12-01")]),
+        lambda ledger: ledger.revert("usual"),
+        lambda ledger: ledger.revert("sale"),
+        lambda ledger: ledger.correct("sale"),
+        lambda ledger: ledger.correct("sale", valid_until="2099-01-01"),
+    ],
+)
+def test_a_lapse_that_is_answered_cannot_be_settled(local, answer):
+    local.ingest([USUAL, SALE])
+    local.compact()
+    [item] = local.reviews()
+    answer(local)
+    assert (local.reviews(), [memory.id for memory in local.show() if memory.review]) == ([], [])
+    with pytest.raises(NotFoundError, match="answered"):
+        local.settle(item.id, keep="usual")

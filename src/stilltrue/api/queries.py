@@ -9,7 +9,7 @@ from stilltrue.api.arguments import When, page
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.memory import Memory, Selection
 from stilltrue.domain.names import exact
-from stilltrue.projections.queries.differences import Difference, differences
+from stilltrue.projections.queries.differences import Difference, by_agent, differences
 from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.queries.subjects import Subject, attributes_of, subjects_like
 
@@ -62,12 +62,14 @@ def diff(
     """What changed between two times: in the world, or with `clock="known"`, in what the ledger served."""
     if clock not in ("valid", "known"):
         raise StilltrueError("`clock` must be valid or known")
+    agent = Selection.of(agent=asked.pop("agent", None)).agent
     with access.reader("read", **asked, **{f"{clock}_at": since}) as earlier:
         selection = Selection.of(access.grant, **asked, **{f"{clock}_at": until})
         later = Reader(earlier.connection, selection, access.parts.now())
         if later.valid_at < earlier.valid_at:
             raise StilltrueError("the second time of a diff, by default now, must not come before the first")
-        yield from differences(earlier, later)
+        found = differences(earlier, later)
+        yield from found if agent is None else by_agent(found, later, agent)
 
 
 def get_many(access: Access, ids: Collection[str], *, tenant: str | None = None) -> dict[str, Memory]:

@@ -12,11 +12,10 @@ import orjson
 
 from stilltrue.cli.output import cell, printable
 from stilltrue.domain.memory import Memory
+from stilltrue.infra.spreadsheet import guarded
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#~&$@]|(?<=:)/|(?<=www)\.")
 _COLUMNS = [field.name for field in fields(Memory)]
-# Spreadsheets also split at `;`, whatever the file meant, so a formula can hide after one.
-_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])")
 
 
 def write_csv(memories: Iterable[Memory]) -> None:
@@ -59,4 +58,4 @@ def _inert(value: object) -> str:
     if isinstance(value, list | dict):
         value = orjson.dumps(value).decode() if value else None
     text = "\n".join(map(printable, str(value or "").split("\n")))
-    return _FORMULA.sub(r"\1'", text)
+    return guarded(text)

@@ -43,9 +43,10 @@ def revert(by: str | None, dry_run: bool, yes: bool, db: str | None, as_json: bo
     """Undo records, as if they had never been sent. What was known before stays on record."""
     ledger = open_ledger(db)
     if not (dry_run or yes):
+        preview = ledger.revert(**what, dry_run=True)
         if as_json or not at_terminal():
             raise StilltrueError("nothing was reverted: add --yes, or --dry-run to preview it")
-        _print(ledger.revert(**what, dry_run=True))
+        _print(preview)
         if not click.confirm("Revert?"):
             raise StilltrueError("nothing was reverted")
     done = ledger.revert(**what, by=by or login(), dry_run=dry_run)
@@ -54,6 +55,8 @@ def revert(by: str | None, dry_run: bool, yes: bool, db: str | None, as_json: bo
             json_line(one)
     elif dry_run or yes:
         _print(done)
+    if as_json:
+        _warn(done)
     if done.id:
         say(f"Done. To take it back: stilltrue revert --id {done.id}", "green", err=as_json)
 
@@ -75,6 +78,12 @@ def _print(done: "Reversion") -> None:
     count = len(done.records)
     say(f"{count:,} record{'s' * (count != 1)}: {cell(done.records[:20])}{' and more' * (count > 20)}".rstrip(": "))
     table(["id", "fact", "before", "after"], map(_row, done.memories), empty="No memory changes.")
+    _warn(done)
+
+
+def _warn(done: "Reversion") -> None:
+    if done.waiting:
+        say(f"Other records lose their target. Send again any that is true: {cell(done.waiting)}", "yellow", err=True)
 
 
 def _row(one: "Altered") -> tuple[object, ...]:

@@ -17,6 +17,7 @@ from stilltrue.infra.db.dialects import among
 from stilltrue.infra.eventstore.application import events_at
 from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.records import records
+from stilltrue.services.review.past_verdicts import take_back, verdicts_for
 
 PREFIX = "revert-"
 """With its event's position, the id of a revert."""
@@ -39,6 +40,8 @@ class Reversion:
     """Revert this to take it back. None in a dry run, and where there was nothing to do."""
     records: list[str]
     memories: list[Altered]
+    waiting: list[str]
+    """Other records, which change a reverted one and so have no effect now."""
 
 
 class Reverter:
@@ -76,7 +79,8 @@ class Reverter:
         theirs = [e for e in self._identity_map.all(first) if e.content and e.content["record"].get("agent") == agent]
         if not theirs:
             raise NotFoundError(
-                f"no record in tenant {self._tenant} is from this agent: check its name and letter case"
+                f"no record in tenant {self._tenant} is from this agent, unless it was purged or erased: "
+                "check its name and letter case"
             )
         timely = [entry for entry in theirs if (since or "") <= first[entry.id] < (until or "~")]
         return self._carry_out(self._with_derived(timely), remarks)
@@ -108,15 +112,18 @@ class Reverter:
         uow, tenant = self._uow, self._tenant
         entries = [entry for entry in entries if entry.header.reverted != reverted]
         if not entries:
-            return Reversion(None, [], [])
+            return Reversion(None, [], [], [])
         ids, subjects = [entry.id for entry in entries], {(entry.fields or {}).get("subject") for entry in entries}
+        verdicts = verdicts_for(uow, tenant, set(ids)) if reverted else []
         event = uow.append(Undone, tenant, ids=ids, undoes=undoes, concerns=ids, content=remarks or None)
         for record_id in reversed(ids) if reverted else ids:
             uow.decide(tenant, Amend(record_id, {"reverted": reverted}))
         uow.flush()
+        for settled in verdicts:
+            take_back(uow, settled, remarks)
         if reverted:
             self._rule_again(set(ids), subjects - {None})
-        return Reversion(f"{PREFIX}{event.position}", ids, self._altered(event.position))
+        return Reversion(f"{PREFIX}{event.position}", ids, self._altered(event.position), self._waiting(ids))
 
     def _rule_again(self, reverted: set[str], subjects: set[str | None]) -> None:
         """A fact that a model matched with a reverted one may really be about another."""
@@ -135,6 +142,15 @@ class Reverter:
         if again:
             self._uow.flush()
             self._resolve_pending()
+
+    def _waiting(self, ids: Sequence[str]) -> list[str]:
+        self._identity_map.load(names=ids)
+        queue, found = list(ids), set[str]()
+        for name in queue:
+            waiting = {one.id for one in self._identity_map.changes_to(name) if one.header.waiting} - found
+            found |= waiting
+            queue += waiting
+        return sorted(found.difference(ids))
 
     def _altered(self, start: int) -> list[Altered]:
         uow = self._uow

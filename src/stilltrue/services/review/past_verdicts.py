@@ -1,6 +1,6 @@
 """Past verdicts, and taking one back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import takewhile
@@ -82,12 +82,7 @@ def reopen_item(uow: UnitOfWork, selection: Selection, item: str, remarks: Mappi
         raise NotFoundError(f"no settled item in tenant {tenant} has this id: see `stilltrue review list --settled`")
     if settled.verdict == "discard":
         raise StilltrueError("this item's record was discarded, which is an erasure and cannot be undone")
-    uow.append(
-        Reopened, tenant, item=item, settled=settled.position, concerns=settled.concerns, content=remarks or None
-    )
-    for command in [*_undoing(uow, settled), *_unaliasing(uow, settled)]:
-        uow.decide(tenant, command)
-    uow.flush()
+    take_back(uow, settled, remarks)
     reason, is_open = _reason(uow.connection, settled), (_f.tenant == tenant, _f.item == item, _f.closed_at.is_(None))
     asked = set(uow.connection.scalars(select(_f.id).where(*is_open)))
     sides = [
@@ -101,6 +96,25 @@ def reopen_item(uow: UnitOfWork, selection: Selection, item: str, remarks: Mappi
         uow.append(Flagged, tenant, item=item, reason=reason, ids=unasked)
         uow.flush()
     return Queue(uow.connection, selection, uow.now).item(item)
+
+
+def verdicts_for(uow: UnitOfWork, tenant: str, records: Set[str]) -> list[Settled]:
+    """The standing verdicts, newest first, that kept a memory which only these records state."""
+    queries, identity_map = ErasureQueries(uow.connection, tenant), uow.decider(tenant).identity_map
+    return [
+        settled
+        for settled in list(_standing(uow.connection, tenant))
+        if settled.verdict == "keep" and settled.kept in records and (kept := identity_map.get(settled.kept))
+        if records >= set(queries.members([kept.placement.memory or kept.id]))
+    ]
+
+
+def take_back(uow: UnitOfWork, settled: Settled, remarks: Mapping[str, str]) -> None:
+    named = {"item": settled.item, "settled": settled.position, "concerns": settled.concerns}
+    uow.append(Reopened, settled.tenant, content=remarks or None, **named)
+    for command in [*_undoing(uow, settled), *_unaliasing(uow, settled)]:
+        uow.decide(settled.tenant, command)
+    uow.flush()
 
 
 def _standing(connection: Connection, tenant: str) -> Iterator[Settled]:

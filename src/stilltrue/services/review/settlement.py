@@ -15,7 +15,7 @@ from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.domain.tombstones import subject_keys
 from stilltrue.infra.db.database import ConflictError
 from stilltrue.projections.queries.memories import Reader
-from stilltrue.projections.queries.moves import described
+from stilltrue.projections.queries.moves import NO_SUCH_POSITION, described
 from stilltrue.projections.queries.reviews import Queue, ReviewItem
 from stilltrue.services.erasure.plan import plan_records
 from stilltrue.services.erasure.queries import ErasureQueries
@@ -52,6 +52,8 @@ def close_item(ingest: Ingest, selection: Selection, item_id: str, choice: Choic
     tenant, receipt = selection.tenant, None
     with ingest.writer.unit_of_work() as uow:
         item = Queue(uow.connection, selection, uow.now).item(item_id)
+        if (choice.expected_position or 0) > uow.position:
+            raise StilltrueError(NO_SUCH_POSITION)
         if choice.expected_position is not None and item.position > choice.expected_position:
             moved = described(uow.connection, item.position)
             raise ConflictError(f"the item has changed since it was shown, by {moved}, so nothing was settled")
