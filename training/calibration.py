@@ -19,11 +19,11 @@ from stilltrue.projections.search.ranking.view import View
 from training import embedder, judge
 from training.examples import Corpus, corpus
 
-RIGHT_WHEN_CLOSING = 0.945
-RIGHT_WHEN_MERGING = 0.905
-NEW_FACTS_FLAGGED = 0.055
+RIGHT_WHEN_CLOSING = 0.95
+RIGHT_WHEN_MERGING = 0.95
+NEW_FACTS_FLAGGED = 0.05
 """Of the corpus's, which are written to look like changes."""
-NEAR = 0.3
+NEAR = 0.2
 SILENT = 0.7
 
 

@@ -21,6 +21,7 @@ from training.corpus import History, Subject
 from training.examples import Corpus, chance, corpus, some, statements, vocabulary_of
 from training.loop import batched, fit
 from training.network import Adapted
+from training.rivals import rivalries
 
 CLASSES = Odds._fields
 WANTED = {"update": Odds(1, 0, 0), "restate": Odds(0, 1, 0), "new": Odds(0, 0, 1), "doubt": Odds(0.5, 0, 0.5)}
@@ -166,7 +167,8 @@ def train(model: Adapted, epochs: float, rate: float) -> None:
         }
 
     def epoch() -> list[list[Example]]:
-        return batched(examples(data), lambda one: len(one[0]), TOKENS_A_BATCH)
+        tools = [_example(random.choice(data.subjects).name, Pair(*one)) for one in rivalries()]
+        return batched(examples(data) + tools, lambda one: len(one[0]), TOKENS_A_BATCH)
 
     fit(
         model, epoch, lambda batch: functional.cross_entropy(*logits(batch), label_smoothing=0.01), report, epochs, rate

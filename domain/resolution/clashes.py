@@ -12,7 +12,7 @@ Clash = Literal["duplicate", "contradiction"]
 
 ALIKE_NAMES = 0.35
 ALIKE_FACTS = 0.5
-LIKELY = 0.6
+LIKELY = 0.5
 _ROWS_AT_ONCE = 256
 
 

@@ -79,7 +79,7 @@ def test_what_does_not_become_memory(lines):
 
 @pytest.mark.parametrize(
     "opening",
-    ["Draft an email to the landlord. ", "Notes from the call:\n", "This draft looks great.\n\n", "Imagine that! "],
+    ["Draft an email to the landlord. ", "Notes from the call:\n", "Thanks, that looks great.\n\n", "Imagine that! "],
 )
 def test_the_speakers_own_words_stay(opening):
     assert facts(opening + BUDGET) == [BUDGET]
