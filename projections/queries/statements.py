@@ -24,7 +24,7 @@ _MEMORY = (
     *(_r.speaker, _r.details, _r.derived_from, _r.recorded_at, _r.resolution, _r.many),
     *(_p.kind, _p.valid_from, _p.valid_until, _p.ending, _p.successor, _p.struck_by, _p.restated, _p.event),
 )
-_NO_DISPUTE = (UNREAD, LAPSE)
+_DISPUTES = (_f.reason != UNREAD, _f.reason != LAPSE)
 # Of memories that start together, one that was superseded on the spot comes first.
 _BY_TIME = (_p.valid_from, _p.valid_until.is_distinct_from(_p.valid_from), _r.time, _r.id)
 
@@ -68,7 +68,7 @@ class Statements:
     @cached_property
     def review_items(self) -> Query:
         """The items that `ids` are in, and those of the quarantined records that mention a name in `disputes`."""
-        its = select(_f.id.label("name"), _f.item).where(self._open, among(_f.id, "ids"), _f.reason.not_in(_NO_DISPUTE))
+        its = select(_f.id.label("name"), _f.item).where(self._open, among(_f.id, "ids"), *_DISPUTES)
         held = select(_m.name, _f.item).join_from(mentions, flags, (_f.tenant == _m.tenant) & (_f.id == _m.id))
         held = held.where(_m.tenant == self._asked.tenant, among(_m.name, "disputes"), _f.reason == "quarantine")
         both = union_all(its, held.where(self._open)).subquery()
