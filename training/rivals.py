@@ -12,7 +12,15 @@ _STANDING = (
     *("We use {} for {}.", "The team uses {} for {}.", "We use {} in this service.", "Everything goes through {}."),
 )
 _CHANGED = (
-    *("Now we use {}.", "We are using {} now.", "We use {} these days.", "They use {} now.", "I use {} now.", "Now uses {}", "It's {} now."),
+    *(
+        "Now we use {}.",
+        "We are using {} now.",
+        "We use {} these days.",
+        "They use {} now.",
+        "I use {} now.",
+        "Now uses {}",
+        "It's {} now.",
+    ),
     *("We switched to {}.", "We've moved to {}.", "We migrated to {}.", "We're on {} now.", "Use {} from now on."),
     *("This repo now uses {}.", "We moved over to {} last week.", "We now use {} for {}."),
 )
