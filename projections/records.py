@@ -10,6 +10,7 @@ from stilltrue.domain.claims import names_referred_to
 from stilltrue.domain.events import Event
 from stilltrue.domain.events.changes import Change, Rejected
 from stilltrue.domain.events.removal import Erased, Removal
+from stilltrue.domain.events.upkeep import ClockReset
 from stilltrue.infra.db.dialects import INSTANT, NAME, POSITION, WITHOUT_ROWID, among, only
 from stilltrue.infra.db.rows import execute_many, insert_rows
 from stilltrue.infra.db.statistics import TENANT
@@ -106,6 +107,15 @@ class Records(Projection):
         execute_many(connection, f"UPDATE {tables['records'].fullname} SET replaced = ? WHERE position = ?", replaced)
         for removal in removals:
             _remove(connection, tables, removal)
+        if events and isinstance(events[-1], ClockReset):
+            _bring_back(connection, tables["bars"], events[-1])
+
+
+def _bring_back(connection: Connection, barred: Table, reset: ClockReset) -> None:
+    """An erasure that was dated ahead would refuse its subject's new records until that date."""
+    ahead = (barred.c.tenant == reset.tenant, barred.c.erased_at >= reset.recorded_at)
+    keys = set(connection.scalars(barred.delete().where(*ahead).returning(barred.c.subject_key)))
+    insert_rows(connection, barred, [(reset.tenant, key, reset.recorded_at) for key in keys])
 
 
 def _row(event: Change) -> tuple[Any, ...]:

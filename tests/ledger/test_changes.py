@@ -156,3 +156,18 @@ def test_a_write_under_a_fast_clock_moves_neither_reads_nor_purges_and_can_be_re
         report = ledger.verify()
         assert report.ok and any("clock was reset" in line for line in report.unproven)
         assert ledger.rebuild().ok and ledger.verify().ok
+
+
+def test_an_erasure_under_a_fast_clock_bars_only_what_was_said_before_the_reset(database, clock):
+    fast = Clock()
+    fast.advance(days=365)
+    with Ledger(database, clock=clock) as ledger:
+        ledger.ingest([BASIC])
+        with Ledger(database, clock=fast) as wrong:
+            wrong.erase(subject="fennel")
+            wrong.erase(subject="fennel")
+        clock.advance(days=1)
+        ledger.reset_clock()
+        ledger.rebuild()
+        said = [claim("old", "Plan is Free", "2025-02-01"), claim("new", "Plan is Gold", clock.advance(days=1))]
+        assert (statuses(ledger, *said), ledger.verify().ok) == (["rejected", "applied"], True)
