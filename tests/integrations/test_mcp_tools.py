@@ -12,7 +12,7 @@ from tests.integrations.conftest import SECRET
 pytestmark = pytest.mark.anyio
 
 LARKSPUR = {"scope": "client", "subject": "larkspur"}
-OLD, UNSURE = "Reports go out on Mondays", "Reports should be sent as a PDF on Fridays"
+OLD, UNSURE = "Reports go out on Mondays", "They want reports on Fridays"
 
 
 class Model:
