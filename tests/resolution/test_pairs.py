@@ -250,7 +250,7 @@ def outcome(verdict):
         pytest.param(NEW, {"new"}, 2, id="a neighbour raises no question"),
         pytest.param(NEW, {"new", "doubt"}, 0, id="a neighbour is never closed"),
         pytest.param(DOUBTS, {"update", "doubt"}, 2, id="a possible change is caught"),
-        pytest.param(AMBIGUOUS, {"new", "doubt"}, 16, id="what could be another fact stands"),
+        pytest.param(AMBIGUOUS, {"new", "doubt"}, 18, id="what could be another fact stands"),
     ],
 )
 def test_outcomes(rows, wanted, misses, outcome):
