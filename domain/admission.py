@@ -64,13 +64,23 @@ class Admission:
         record = one.record
         if stored := self.terms.identity_map.get(record_id):
             return Reason("id_erased" if stored.erased else "id_taken")
-        if barred := self._barred(one, record_id, target):
-            return barred
+        if erased := self.against_erasures(one, record_id, target, time):
+            return erased
         start, end = record.get("valid_from", time), record.get("valid_until", "~")
         if end <= start and record["type"] not in ("expired", "corrected"):
             return Reason("ends_before_start")
+        return self._against_change(one, target) if target else None
+
+    def against_erasures(self, one: Admitted, record_id: str, target: Entry | None, time: Instant) -> Reason | None:
+        """Why it would bring back, or build on, what was erased."""
+        record = one.record
+        if barred := self._barred(one, record_id, target):
+            return barred
         if target:
-            return self._against_change(one, target)
+            heirs = Links(self.terms.identity_map).heirs(target) if record["type"] == "corrected" else ()
+            if target.erased or any(heir.erased for heir in heirs):
+                return Reason("target_erased" if target.erased else "correction_erased")
+            return None
         if "target" in record and time >= (self.tombstones.of_id(record["target"]) or FOREVER):
             return Reason("target_erased")
         bare = "target" in record and "subject" not in record
@@ -78,6 +88,8 @@ class Admission:
 
     def _barred(self, one: Admitted, record_id: str, target: Entry | None) -> Reason | None:
         tombstones = self.tombstones
+        if tombstones.against_tenant(one.time):
+            return Reason("tenant_erased")
         if not one.fresh and tombstones.of_id(record_id):
             return Reason("id_erased")
         if one.anonymous and one.time and tombstones.was_erased(one.content, one.time):
@@ -90,10 +102,6 @@ class Admission:
 
     def _against_change(self, one: Admitted, target: Entry) -> Reason | None:
         record = one.record
-        if target.erased:
-            return Reason("target_erased")
-        if record["type"] == "corrected" and any(heir.erased for heir in Links(self.terms.identity_map).heirs(target)):
-            return Reason("correction_erased")
         if secret := self._secret_with(one, target):
             return secret
         complete = record.keys() >= {"scope", "subject", "fact"}

@@ -44,6 +44,8 @@ class Header(NamedTuple):
     """Whether a person kept it beside the claims that it tied with."""
     verdicts: int = 0
     """How many verdicts on its tie it has come through."""
+    untimed: bool = False
+    """Whether it came with no time at all, so that `time` is only when it was stored."""
 
 
 class Claim(NamedTuple):
@@ -145,6 +147,8 @@ class Content(TypedDict, total=False):
     within: dict[str, list[str]]
     """The `scopes` and `subjects` that a confined publisher could reach. Subjects are hashed: any may be erased."""
     derived_from: list[str]
+    said_by: str
+    """The speaker of the turn that it was distilled from."""
     ruling: Ruling
     amended: Fields
     """Fields that a person supplied on releasing it, such as an exception's boundary."""

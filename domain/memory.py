@@ -9,13 +9,11 @@ from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.grants import OPERATOR, Grant
 from stilltrue.domain.instants import Instant, parse_instant
 from stilltrue.domain.names import exact, folded
-from stilltrue.domain.records import DEFAULT_TENANT, KINDS, SCOPES, one_of
+from stilltrue.domain.records import DEFAULT_TENANT, KINDS, one_of, scope_name
 
 State: TypeAlias = Literal["current", "future", "superseded", "corrected", "expired"]
 
 MAX_SUBJECTS = 100
-
-_scope = one_of(SCOPES)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -96,7 +94,7 @@ class Selection:
         """From what a user typed."""
         return cls(
             grant.tenant_for(None if tenant is None else asked("tenant", _name, tenant)),
-            asked("scope", _scope, scope),
+            asked("scope", scope_name, scope),
             asked("subject", _name, subject),
             asked("attribute", lambda text: folded(_name(text)), attribute),
             asked("valid_at", parse_instant, valid_at),

@@ -45,6 +45,11 @@ class KeyedHasher:
     def __init__(self, key: bytes) -> None:
         self._keyed = blake2b(key=key, digest_size=12)
 
+    @property
+    def receipt_key(self) -> str:
+        """The key of the hashes that another ledger can use. It tells nothing of this hasher's own."""
+        return self._hash("receipts", "1") + self._hash("receipts", "2")
+
     def slot(self, tenant: str, scope: str, subject: str, attribute: str) -> str:
         return self._hash("slot", tenant, scope, subject, folded(attribute))
 

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.limits import canonical
 from stilltrue.domain.names import exact, folded
+from stilltrue.domain.reasons import Reason
 from stilltrue.domain.records import MAX_NAME, REQUIRED, SCOPES, TARGETED, TYPES, Record
 
 TYPE_PREFIX = "stilltrue."
@@ -83,13 +84,19 @@ def names_in(body: dict[str, Any]) -> dict[str, Any]:
     sent = {_field(key): value for key, value in body.items()}
     names: dict[str, Any] = _readable({name: sent.get(name) for name in _NAMING})
     if isinstance(about := sent.get("about"), dict):
-        names["about"] = _readable({scope: about.get(scope) for scope in SCOPES})
+        names["about"] = _readable({folded(key): name for key, name in about.items() if isinstance(key, str)})
     return names
 
 
 def _readable(values: dict[str, Any]) -> dict[str, str]:
     texts = {key: str(v) for key, v in values.items() if isinstance(v, str) or (type(v) is int and abs(v) < 2**64)}
     return {key: exact(text) for key, text in texts.items() if 0 < len(text.strip()) <= MAX_NAME and text.isprintable()}
+
+
+def misspelt_scope(scope: str) -> Reason | None:
+    """Against a scope that is all but a built-in one."""
+    near = any(_edits(scope, known) <= 1 + (len(known) > 6) for known in SCOPES)
+    return Reason("unknown_scope", detail=", ".join(SCOPES)) if near else None
 
 
 def _check_whole(record: Record, kind: str) -> None:

@@ -1,5 +1,6 @@
 """The record: what a publisher says, and what the ledger answers."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeAlias, get_args
@@ -22,18 +23,18 @@ RecordType: TypeAlias = Literal[
     "task_completed",
     "context_compacted",
 ]
-Scope: TypeAlias = Literal["episode", "client", "collaborator", "connection", "org"]
 Kind: TypeAlias = Literal["fact", "rule", "decision", "outcome", "transcript", "draft", "metric", "task", "exception"]
 Status: TypeAlias = Literal["applied", "duplicate", "waiting", "flagged", "quarantined", "rejected", "skipped"]
 
 TYPES: tuple[str, ...] = get_args(RecordType)
-SCOPES: tuple[str, ...] = get_args(Scope)
+SCOPES = ("episode", "client", "collaborator", "connection", "org")
 KINDS: tuple[str, ...] = get_args(Kind)
 STATUSES: tuple[str, ...] = get_args(Status)
 TARGETED = frozenset({"superseded", "corrected", "expired", "promoted"})
 BOUNDARIES = frozenset({"thread_closed", "task_completed", "context_compacted"})
 DEFAULT_TENANT = "default"
 MAX_NAME = 256
+_SCOPE_NAME = re.compile("[a-z][a-z0-9]{0,31}")
 
 
 def one_of(choices: tuple[str, ...]) -> Callable[[object], str]:
@@ -48,10 +49,18 @@ def one_of(choices: tuple[str, ...]) -> Callable[[object], str]:
     return choose
 
 
+def scope_name(value: object) -> str:
+    """A built-in scope, or what may be a tenant's own. Only its policy can tell."""
+    if isinstance(value, str) and len(value) < MAX_NAME and _SCOPE_NAME.fullmatch(name := folded(value)):
+        return name
+    raise ValueError(f"must be one of {', '.join(SCOPES)}, or a scope of the tenant's own: up to 32 letters and digits")
+
+
 def _choice(choices: tuple[str, ...]) -> PlainValidator:
     return PlainValidator(one_of(choices), json_schema_input_type=Literal[choices])
 
 
+AnyScope = Annotated[str, PlainValidator(scope_name), WithJsonSchema({"type": "string", "examples": list(SCOPES)})]
 Name = Annotated[str, StringConstraints(max_length=MAX_NAME), AfterValidator(exact)]
 Time = Annotated[
     Instant, PlainValidator(parse_instant), WithJsonSchema({"type": "string", "examples": ["2026-06-30T09:12:00Z"]})
@@ -67,7 +76,7 @@ class Record(TypedDict, total=False):
     time: Annotated[Time, Field(description="When it was said. With no zone, UTC.")]
     tenant: Annotated[Name, Field(description="Whose memory this is.")]
     agent: Annotated[str, Field(description="Who published it.")]
-    scope: Annotated[str, _choice(SCOPES), Field(description="What sort of thing the subject is.")]
+    scope: Annotated[AnyScope, Field(description="What sort of thing the subject is. A policy may add scopes.")]
     subject: Annotated[Name, Field(description="Who or what it is about.")]
     attribute: Annotated[Name, Field(description="Which property of the subject.")]
     fact: Annotated[str, Field(description="The memory, in a sentence or two.")]

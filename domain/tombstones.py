@@ -8,6 +8,10 @@ from stilltrue.domain.claims import Content, own_fields
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.names import KeyedHasher
 
+TENANT_KEY = "tenant"
+"""What the erasure of a whole tenant bars."""
+HIDDEN = "hidden:"
+
 
 class StoredTombstones(Protocol):
     """Those of one tenant."""
@@ -15,6 +19,8 @@ class StoredTombstones(Protocol):
     def bars(self, keys: Collection[str]) -> dict[str, Instant]: ...
     def has_bars(self) -> bool: ...
     def mentions(self, name: str) -> bool: ...
+
+    def receipt_keys(self) -> list[str]: ...
 
 
 def subjects_of(fields: Mapping[str, Any]) -> list[tuple[str | None, str]]:
@@ -55,19 +61,35 @@ def id_key(record_id: str) -> str:
     return f"id:{record_id}"
 
 
+def receipt_hasher(key: str) -> KeyedHasher:
+    return KeyedHasher(bytes.fromhex(key))
+
+
+def hidden_id(hasher: KeyedHasher, tenant: str, record_id: str) -> str:
+    """How a receipt names a record whose id it must not show."""
+    return HIDDEN + hasher.saying(tenant, "id", record_id)
+
+
 class Tombstones:
     """What has been erased of one tenant, and when. The subjects of one batch are fetched together."""
 
     def __init__(
         self, repository: StoredTombstones, hasher: KeyedHasher, tenant: str, batch: Iterable[Mapping[str, Any]]
     ) -> None:
-        self._repository, self._hasher, self._tenant = repository, hasher, tenant
+        self._repository, self._tenant = repository, tenant
         self._any = repository.has_bars()
+        self._hashers = [hasher, *map(receipt_hasher, repository.receipt_keys())] if self._any else []
         self._erased: dict[str, Instant | None] = {}
         self.refused: set[str] = set()
         """The ids that this batch turned away."""
         if self._any:
-            self.fetch(subject_keys(hasher, tenant, {subject for fields in batch for subject in subjects_of(fields)}))
+            self.fetch([TENANT_KEY, *self._keys({subject for fields in batch for subject in subjects_of(fields)})])
+
+    def _keys(self, places: Collection[tuple[str | None, str]]) -> list[str]:
+        return [key for hasher in self._hashers for key in subject_keys(hasher, self._tenant, places)]
+
+    def against_tenant(self, said: Instant | None) -> bool:
+        return bool((at := self._erased.get(TENANT_KEY)) and (said is None or said < at))
 
     def fetch(self, keys: Iterable[str]) -> None:
         if self._any and (unknown := [key for key in keys if key not in self._erased]):
@@ -77,9 +99,7 @@ class Tombstones:
         """The record's subjects that were erased after it was said, or at all if it does not say when."""
         if not self._any:
             return []
-        keys = {
-            key: place[1] for place in subjects_of(fields) for key in subject_keys(self._hasher, self._tenant, [place])
-        }
+        keys = {key: place[1] for place in subjects_of(fields) for key in self._keys([place])}
         self.fetch(keys)
         return [name for key, name in keys.items() if (at := self._erased[key]) and (said is None or said < at)]
 
@@ -95,8 +115,8 @@ class Tombstones:
         """The keys under which a record with no id would have been erased."""
         if not self._any:
             return []
-        names = (self._hasher, self._tenant)
-        return [saying_key(*names, own_fields(content), said), delivery_key(*names, content, said)]
+        own = saying_key(self._hashers[0], self._tenant, own_fields(content), said)
+        return [own, *(delivery_key(hasher, self._tenant, content, said) for hasher in self._hashers)]
 
     def was_erased(self, content: Content, said: Instant) -> bool:
         self.fetch(keys := self.sayings_of(content, said))
@@ -104,10 +124,12 @@ class Tombstones:
 
     def of_id(self, record_id: str) -> Instant | None:
         """When this id was erased, in the ledger that this one is a backup of."""
-        if not self._any:
-            return None
-        self.fetch([id_key(record_id)])
-        return self._erased[id_key(record_id)]
+        self.fetch(keys := self.keys_of_id(record_id))
+        return next(filter(None, map(self._erased.get, keys)), None)
+
+    def keys_of_id(self, record_id: str) -> list[str]:
+        hidden = [hidden_id(hasher, self._tenant, record_id) for hasher in self._hashers[1:]]
+        return list(map(id_key, (record_id, *hidden))) if self._any else []
 
 
 def without(names: Iterable[str], text: str | None) -> str | None:

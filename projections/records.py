@@ -99,6 +99,8 @@ class Records(Projection):
                 refused.append((event.position, event.tenant, event.recorded_at, *said))
             elif isinstance(event, Removal):
                 removals.append(event)
+            elif event.indexed:
+                mentioned.append((event.tenant, index_name(type(event)), event.position, None))
             if event.concerns:
                 mentioned += [(event.tenant, name, event.position, None) for name in set(event.concerns)]
         insert_rows(connection, tables["records"], rows)
@@ -109,6 +111,11 @@ class Records(Projection):
             _remove(connection, tables, removal)
         if events and isinstance(events[-1], ClockReset):
             _bring_back(connection, tables["bars"], events[-1])
+
+
+def index_name(event_type: type[Event]) -> str:
+    """Under which `mentions` lists the events of an indexed type. Ids are trimmed, so no record has it."""
+    return f" {event_type.name}"
 
 
 def _bring_back(connection: Connection, barred: Table, reset: ClockReset) -> None:
@@ -147,7 +154,7 @@ def _text(event: Change) -> tuple[Any, ...]:
             details |= {"reason": record.get("reason"), "correction_source": record.get("source")}
     return (
         *(get("scope"), get("subject"), get("attribute"), get("fact"), source, get("agent"), get("thread")),
-        get("speaker"),
+        get("speaker") or content.get("said_by"),
         orjson.dumps(details).decode() if details else None,
         content["ruling"]["outcome"] if "ruling" in content else None,
     )

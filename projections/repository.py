@@ -4,18 +4,23 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
-from sqlalchemy import Connection, Select, bindparam, exists, select
+from sqlalchemy import Connection, Select, bindparam, exists, or_, select
 
 from stilltrue.domain.claims import Entry
+from stilltrue.domain.events.base import WHOLE_LEDGER
 from stilltrue.domain.events.changes import Change
+from stilltrue.domain.events.governance import PolicySet
+from stilltrue.domain.events.removal import ReceiptKeyLearnt
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.names import folded
+from stilltrue.domain.policy import DEFAULT_POLICY, Policy
 from stilltrue.infra.db.dialects import among, as_instant, pairs
 from stilltrue.infra.db.rows import fetch_rows
 from stilltrue.infra.db.schema import contents, events
-from stilltrue.infra.eventstore.mapper import decode
+from stilltrue.infra.eventstore.encoding import decode
 from stilltrue.projections.aliases import aliases
-from stilltrue.projections.records import bars, mentions, records
+from stilltrue.projections.governance import indexed_events, policy_of
+from stilltrue.projections.records import bars, index_name, mentions, records
 from stilltrue.projections.timeline import PLACEMENT_COLUMNS, placement_from, placements
 
 _p = placements.c
@@ -38,7 +43,11 @@ _REFERRERS = (
     .order_by(mentions.c.name, mentions.c.position)
 )
 _IN_FREE_TEXT = (records.c.tenant == _TENANT, records.c.attribute.is_(None), records.c.resolution.is_not(None))
-_ANY = select(*(exists().where(t.c.tenant == _TENANT) for t in (bars, aliases)))
+_POLICY = mentions.c.name == index_name(PolicySet)
+_ANY = select(
+    *(exists().where(t.c.tenant == _TENANT) for t in (bars, aliases)),
+    or_(*(exists().where(mentions.c.tenant == whose, _POLICY) for whose in (_TENANT, WHOLE_LEDGER))),
+)
 _FREE_TEXT = (
     select(records.c.scope, records.c.subject)
     .distinct()
@@ -62,6 +71,7 @@ _BARS = (
 class Has(NamedTuple):
     bars: bool
     aliases: bool
+    policy: bool
 
 
 class SqlRepository:
@@ -88,6 +98,10 @@ class SqlRepository:
         """A tenant that has none of one is spared its look-ups."""
         return Has(*self._rows(_ANY)[0])
 
+    @cached_property
+    def policy(self) -> Policy:
+        return policy_of(self._connection(), self._tenant) if self.has.policy else DEFAULT_POLICY
+
     def has_bars(self) -> bool:
         return self.has.bars
 
@@ -105,6 +119,10 @@ class SqlRepository:
                     merged[key] = canonical
             merged[scope, subject, folded(attribute)] = canonical
         return merged
+
+    def receipt_keys(self) -> list[str]:
+        learnt = indexed_events(self._connection(), self._tenant, ReceiptKeyLearnt)
+        return [event.content["key"] for event in learnt if event.content]
 
     def mentions(self, name: str) -> bool:
         return bool(self._rows(_MENTIONED, name=name))

@@ -1,7 +1,11 @@
 """The docs are checked like code: examples run, links lead somewhere, generated pages are current."""
 
 import json
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -10,7 +14,10 @@ from stilltrue.demo.story import STORY, SURROUNDINGS
 from tests.generated import DOCS, PAGES, commands
 
 README = DOCS.parent / "README.md"
-MARKDOWN = [README, *sorted(DOCS.glob("*.md"))]
+MARKDOWN = [README, *sorted(DOCS.rglob("*.md"))]
+COMMANDS = re.compile(r"(?ms)(?<!<!-- not run -->\n)^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```)?")
+GUIDES = [page for page in MARKDOWN if page.parent.name == "guides"]
+MERGED = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
 EXAMPLE = re.compile(r"(?<!<!-- not run -->\n)^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -20,6 +27,17 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     names = {"__name__": "__main__"}
     for example in EXAMPLE.findall(page.read_text("utf-8")):
         exec(compile(example, page.name, "exec", dont_inherit=True), names)
+
+
+@pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
+def test_a_guide_runs_and_prints_what_it_shows(page, tmp_path):
+    """Each block of commands has to succeed. A text block after it has lines, or parts between `…`, of its output."""
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for commands_, shown in COMMANDS.findall(page.read_text("utf-8")):
+        done = subprocess.run(["bash", "-ec", commands_], cwd=tmp_path, env=environment, text=True, **MERGED)
+        assert done.returncode == 0, done.stdout
+        for part in re.split("[\n…]", shown):
+            assert " ".join(part.split()) in " ".join(done.stdout.split())
 
 
 @pytest.mark.parametrize("page", MARKDOWN, ids=lambda page: page.name)
@@ -33,7 +51,9 @@ def test_links_lead_to_a_file_and_a_heading(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in MARKDOWN[1:] if f"docs/{page.name}" not in README.read_text("utf-8")] == []
+    assert [
+        page.name for page in MARKDOWN[1:] if f"docs/{page.relative_to(DOCS)}" not in README.read_text("utf-8")
+    ] == []
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -49,5 +69,5 @@ def test_the_schema_takes_good_records_and_refuses_bad_ones():
     validator = jsonschema.Draft202012Validator(json.loads((DOCS / "record.schema.json").read_text("utf-8")))
     for arrival in STORY + SURROUNDINGS:
         validator.validate(arrival.record)
-    for bad in ({"fact": "x"}, {"type": "expired"}, {"scope": "galaxy", "subject": "x", "fact": "x"}):
+    for bad in ({"fact": "x"}, {"type": "expired"}, {"kind": "galaxy", "scope": "org", "subject": "x", "fact": "x"}):
         assert not validator.is_valid(bad)

@@ -40,8 +40,7 @@ class Consumer:
         accept_gaps: Collection[str] = (),
         on_batch: OnBatch | None = None,
     ) -> None:
-        # Two ledgers in one group would each get only some of the partitions.
-        self.group = group or f"stilltrue-{sink.ledger_id}"
+        self.group = group or sink.consumer_group()
         self._settings = settings
         self._subscription = subscription
         self._progress = Progress(sink, accept_gaps)

@@ -7,6 +7,7 @@ from typing import Any
 from stilltrue.consumers.formats.binary_events import binary_event
 from stilltrue.consumers.formats.json_record import delivery_from_json
 from stilltrue.consumers.pipeline.delivery import Delivery
+from stilltrue.consumers.pipeline.ids import message_id
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LAST_MILLISECOND = 253_402_300_799_999
@@ -19,10 +20,13 @@ def coordinates(topic: str, partition: int, offset: int) -> str:
 
 def deliveries_from_message(message: Any, tenant: str | None = None, *, otlp: bool = False) -> list[Delivery]:
     """What a ConsumerRecord holds. A message that holds no record gives one delivery that says why."""
-    deliveries = _read(message, coordinates(message.topic, message.partition, message.offset), otlp)
+    origin = coordinates(message.topic, message.partition, message.offset)
+    deliveries = _read(message, origin, otlp)
     # A producer may send no timestamp, or one in the wrong unit that no calendar reaches.
     sent = _EPOCH + timedelta(milliseconds=message.timestamp) if 0 <= message.timestamp <= _LAST_MILLISECOND else None
-    for delivery in deliveries:
+    for number, delivery in enumerate(deliveries):
+        if sent:
+            delivery.default_id = message_id(message.timestamp, origin, str(number))
         delivery.time = delivery.time or sent
         delivery.tenant = tenant
     return deliveries

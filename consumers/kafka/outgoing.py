@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from stilltrue.consumers.pipeline.delivery import Delivery
-from stilltrue.consumers.pipeline.validation import Refused, admit, fresh_id
+from stilltrue.consumers.pipeline.ids import fresh_id
+from stilltrue.consumers.pipeline.validation import Refused, admit
 from stilltrue.domain.admission import Admitted
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.limits import canonical

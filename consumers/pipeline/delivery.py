@@ -39,6 +39,7 @@ class Delivery:
     """What the publisher may do."""
     derived_from: tuple[str, ...] = ()
     """The memories that the ledger itself distilled this record from."""
+    said_by: str | None = None
     context: str | None = None
     """What was said around a distilled fact. Resolution reads it, and it is not stored."""
     held: Reason | None = None
@@ -47,6 +48,8 @@ class Delivery:
     """Shared by the statements that one document makes at one time, which are meant to hold together."""
     identity: str | None = None
     """`file/number/digest`, which is the same when the file is read again. A record with no id is named after it."""
+    default_id: str | None = None
+    """The id of a record that has none, where the adapter can tell one that holds nothing of its content."""
     keyed: Keyed | None = None
 
 

@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import timedelta
-from functools import partial
+from functools import cache, partial
 from typing import TypeAlias
 
 from stilltrue.consumers.pipeline.delivery import Advance, Delivery
+from stilltrue.consumers.pipeline.ids import derived_id
 from stilltrue.consumers.pipeline.intake import Intake
 from stilltrue.consumers.pipeline.resolution.resolver import Resolver
 from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork, Writer
-from stilltrue.consumers.pipeline.validation import Refused, admit, derived_id
+from stilltrue.consumers.pipeline.validation import Refused, admit
 from stilltrue.domain.admission import Admitted
 from stilltrue.domain.instants import shifted
 from stilltrue.domain.records import Result
@@ -38,18 +39,19 @@ class Ingest:
         self.screen = screen
         self._resolver, self._eraser = resolver, eraser
 
-    @property
-    def ledger_id(self) -> str:
-        return self.writer.log.ledger_id
-
     def submit(self, deliveries: Sequence[Delivery], advances: Sequence[Advance] = ()) -> list[Result]:
         """Store one batch and move its offsets: all of it, or none."""
         return self.store(self.prepare(deliveries), advances)
 
     def prepare(self, deliveries: Sequence[Delivery]) -> list[Admitted | Refused]:
         """The half of `submit` that needs no lock."""
-        name = partial(derived_id, self.writer.log.hasher)
-        batch = [admit(delivery, self.screen, name) for delivery in deliveries]
+        return self.resolve(self.validate(deliveries))
+
+    def validate(self, deliveries: Sequence[Delivery]) -> list[Admitted | Refused]:
+        name, policy_of = partial(derived_id, self.writer.log.hasher), cache(self.writer.policy)
+        return [admit(delivery, self.screen, name, policy_of) for delivery in deliveries]
+
+    def resolve(self, batch: list[Admitted | Refused]) -> list[Admitted | Refused]:
         self._resolver.resolve([one for one in batch if isinstance(one, Admitted) and "ruling" not in one.content])
         return batch
 

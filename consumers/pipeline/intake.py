@@ -15,7 +15,7 @@ from stilltrue.domain.quarantine import SECRET_ONCE_PLACED
 from stilltrue.domain.reasons import Reason
 from stilltrue.domain.records import Result
 from stilltrue.domain.timeline.commands import Admit
-from stilltrue.domain.tombstones import Tombstones, id_key, subject_keys, subjects_of, without
+from stilltrue.domain.tombstones import Tombstones, subject_keys, subjects_of, without
 from stilltrue.projections.queries.moves import NO_SUCH_POSITION, described, last_moves
 from stilltrue.projections.repository import SqlRepository
 
@@ -63,6 +63,7 @@ class Intake:
             held=one.held,
             producer=one.producer,
             confined="within" in one.content,
+            untimed=one.time is None,
         )
         if one.held:
             header = header._replace(doubts=self._disputed(one, header))
@@ -132,7 +133,7 @@ class Intake:
 
     def _keys_of(self, one: Admitted) -> list[str]:
         sayings = self._tombstones.sayings_of(one.content, one.time) if one.anonymous and one.time else []
-        return sayings if one.fresh else [id_key(one.id), *sayings]
+        return sayings if one.fresh else [*self._tombstones.keys_of_id(one.id), *sayings]
 
     def _id_of(self, one: Admitted) -> str:
         """A CloudEvent keeps its id unless another producer got there first."""

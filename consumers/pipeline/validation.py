@@ -1,27 +1,27 @@
 """The steps of ingest that need no database: unwrap, parse, check the grant, screen."""
 
-import os
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, cast
 
 from stilltrue.consumers.pipeline.delivery import Delivery
+from stilltrue.consumers.pipeline.ids import fresh_id
 from stilltrue.domain import cloudevents
 from stilltrue.domain.admission import Admitted
 from stilltrue.domain.claims import Content, Fields, Ruling, own_fields
 from stilltrue.domain.errors import BadRecordError, ForbiddenError, SecretError
 from stilltrue.domain.grants import Grant
 from stilltrue.domain.instants import instant
-from stilltrue.domain.names import KeyedHasher, fingerprint, snake_case
-from stilltrue.domain.parser import names_in, parse_record, record_type
+from stilltrue.domain.names import fingerprint, snake_case
+from stilltrue.domain.parser import misspelt_scope, names_in, parse_record, record_type
+from stilltrue.domain.policy import Policy
 from stilltrue.domain.quarantine import ONE_OFF, screened_out
 from stilltrue.domain.reasons import Reason
-from stilltrue.domain.records import BOUNDARIES, DEFAULT_TENANT, Record, Result
+from stilltrue.domain.records import BOUNDARIES, DEFAULT_TENANT, SCOPES, Record, Result
 from stilltrue.domain.screen import Screen
+from stilltrue.domain.screen.screen import ITEM_VALUE
 
 _IDENTIFYING = ("id", "tenant", "thread")
-_VALUE = "the value"
 
 Namer: TypeAlias = Callable[[str, str], str]
 """The id of a record that has none, from its tenant and its delivery's identity."""
@@ -37,25 +37,10 @@ class Refused:
     names: dict[str, Any] = field(default_factory=dict)
 
 
-def fresh_id() -> str:
-    """A UUID of version 7. Ids that rise with time keep the index compact."""
-    stamp, chance = f"{time.time_ns() * 4096 // 1_000_000:015x}", os.urandom(8).hex()
-    return f"{stamp[:8]}-{stamp[8:12]}-7{stamp[12:]}-a{chance[:3]}-{chance[3:15]}"
-
-
-def derived_id(hasher: KeyedHasher, tenant: str, identity: str) -> str:
-    """A UUID of version 8. Those of one file begin alike and rise, which keeps the index compact."""
-    file, number, _ = identity.rsplit("/", 2)
-    start, rest = f"{hasher.thread(tenant, file)[:6]}{int(number) % 16**9:09x}", hasher.saying(tenant, identity)
-    return f"{start[:8]}-{start[8:12]}-8{start[12:]}-a{rest[:3]}-{rest[3:15]}"
-
-
-def is_made_up(record_id: str) -> bool:
-    """Whether `fresh_id` or `derived_id` may have given this id."""
-    return len(record_id) == 36 and record_id[13:15] in ("-7", "-8") and record_id[18:20] == "-a"
-
-
-def admit(delivery: Delivery, screen: Screen, name: Namer | None = None) -> Admitted | Refused:
+def admit(
+    delivery: Delivery, screen: Screen, name: Namer | None = None, policy_of: Callable[[str], Policy] | None = None
+) -> Admitted | Refused:
+    """A publisher has no `policy_of`, and leaves to the ledger the scopes that may be a tenant's own."""
     body, producer = delivery.body, None
     try:
         if body is None:
@@ -66,21 +51,32 @@ def admit(delivery: Delivery, screen: Screen, name: Namer | None = None) -> Admi
             body, producer = unwrapped
         if "specversion" in body or (kind := record_type(body)) is None:
             return _refuse(delivery, Result(None, "skipped", "not a memory record", code="foreign"), body, screen)
-        return _screened(delivery, parse_record(body, kind), producer, screen, name)
+        record = parse_record(body, kind)
+        tenant = _tenant(delivery, record)
+        if (scope := record.get("scope")) and scope not in SCOPES:
+            reason = policy_of(tenant).against_scope(scope) if policy_of else misspelt_scope(scope)
+            if reason:
+                return _refuse(delivery, Result(None, "rejected").because(reason), body, screen)
+        admitted = _screened(delivery, record, tenant, screen, name)
+        admitted.producer = producer
+        if admitted.held and admitted.held.code == "personal" and policy_of and (keeps := policy_of(tenant).keeps):
+            admitted.held = _doubt(delivery, admitted.record, screen.keeping(keeps))
+        return admitted
     except (BadRecordError, ForbiddenError) as error:
         return _refuse(delivery, Result(None, "rejected", str(error), code=error.code), body or {}, screen)
 
 
-def _screened(delivery: Delivery, record: Record, producer: str | None, screen: Screen, name: Namer | None) -> Admitted:
-    grant, remark, held = delivery.grant, None, None
-    tenant = grant.tenant_for(
-        Grant(delivery.tenant).tenant_for(record.get("tenant")) if delivery.tenant else record.get("tenant")
-    )
-    record.pop("tenant", None)
+def _tenant(delivery: Delivery, record: Record) -> str:
+    named = record.pop("tenant", None)
+    return delivery.grant.tenant_for(Grant(delivery.tenant).tenant_for(named) if delivery.tenant else named)
+
+
+def _screened(delivery: Delivery, record: Record, tenant: str, screen: Screen, name: Namer | None) -> Admitted:
+    grant, remark = delivery.grant, None
     if grant.agent:
         record["agent"] = grant.agent
-    if delivery.keyed and (finding := screen.secret({_VALUE: delivery.keyed.value})):
-        raise SecretError(Reason("secret", _VALUE, finding.label))
+    if delivery.keyed and (finding := screen.secret({ITEM_VALUE: delivery.keyed.value})):
+        raise SecretError(Reason("secret", ITEM_VALUE, finding.label))
     if finding := screen.secret(record if tenant == DEFAULT_TENANT else {**record, "tenant": tenant}):
         identity = {key: value for key, value in {**record, "tenant": tenant}.items() if key in _IDENTIFYING}
         if record["type"] != "message" or screen.secret(identity):
@@ -88,31 +84,43 @@ def _screened(delivery: Delivery, record: Record, producer: str | None, screen: 
         record, remark = cast("Record", screen.redact(record)), Reason("redacted", finding.field, finding.label)
     if "attribute" in record:
         record["attribute"] = snake_case(record["attribute"])
-    if record["type"] != "message" and record["type"] not in BOUNDARIES:
-        held = screened_out(screen, cast("Fields", record))
-        # A change may inherit a boundary, which only the timeline can tell.
-        held = (None if held == ONE_OFF and "target" in record else held) or delivery.held
+    held = _doubt(delivery, record, screen)
     anonymous, expected = "id" not in record, record.pop("expected_position", None)
-    record_id = record.pop("id", None) or (name(tenant, delivery.identity) if name and delivery.identity else None)
+    record_id = record.pop("id", None) or delivery.default_id
+    record_id = record_id or (name(tenant, delivery.identity) if name and delivery.identity else None)
     fresh, record_id = record_id is None, record_id or fresh_id()
     content = Content(record=record)
     if delivery.origin:
         content["origin"] = delivery.origin
     if delivery.derived_from:
         content["derived_from"] = list(delivery.derived_from)
+    if delivery.said_by:
+        content["said_by"] = delivery.said_by
     if keyed := delivery.keyed:
         # The ledger folds the case of attributes and facts. A ruling names the slot and what counts as the same.
         new = Ruling(outcome="new", by="its key", slot=keyed.slot, gist=record_id)
         content["ruling"] = Ruling(outcome="restate", by="its key", target=keyed.restates) if keyed.restates else new
-        if keyed.served:
-            held = None
-        elif finding := screen.doubt({_VALUE: keyed.value}):
-            held = Reason("personal", _VALUE, finding.label)
     _authorise(grant, content)
     said = record.get("time") or (instant(delivery.time) if delivery.time else None)
-    admitted = Admitted(record_id, tenant, record, content, said, held, remark, producer, fresh, delivery.context)
+    admitted = Admitted(record_id, tenant, record, content, said, held, remark, None, fresh, delivery.context)
     admitted.expected, admitted.anonymous, admitted.document = expected, anonymous, delivery.document
     return admitted
+
+
+def _doubt(delivery: Delivery, record: Record, screen: Screen) -> Reason | None:
+    """Why the record has to wait for a reviewer, as far as that can be told without its target."""
+    if record["type"] == "message" or record["type"] in BOUNDARIES or (delivery.keyed and delivery.keyed.served):
+        return None
+    fields = cast("Fields", record)
+    if delivery.keyed:
+        place = {"scope": fields["scope"], "subject": fields["subject"]} if screen.keeps else {}
+        if finding := screen.doubt({**place, ITEM_VALUE: delivery.keyed.value}):
+            return Reason("personal", ITEM_VALUE, finding.label)
+    # A change may inherit a boundary, or a place where such matter is kept, which only the timeline can tell.
+    if screen.keeps and fields.keys() >= {"target", "fact"} and "scope" not in fields:
+        fields = fields | {"scope": "collaborator"}
+    held = screened_out(screen, fields)
+    return (None if held == ONE_OFF and "target" in record else held) or delivery.held
 
 
 def _authorise(grant: Grant, content: Content) -> None:

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, SkipValidation
 from stilltrue.domain.instants import Instant
 
 EVENT_TYPES: dict[str, type["Event"]] = {}
+WHOLE_LEDGER = ""
+"""The tenant of an event that concerns all of them. No tenant has an empty name."""
 
 
 class Event(BaseModel):
@@ -19,6 +21,8 @@ class Event(BaseModel):
 
     name: ClassVar[str]
     version: ClassVar[int] = 1
+    indexed: ClassVar[bool] = False
+    """Whether the events of this type can be looked up without reading their tenant's others."""
 
     position: int
     tenant: str

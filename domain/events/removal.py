@@ -16,6 +16,27 @@ class Removal(Event):
     positions: tuple[int, ...] = ()
 
 
+class Touched(NamedTuple):
+    """All else that an erasure's receipt says. The hashes are under the ledger's receipt key."""
+
+    named: tuple[str, ...] = ()
+    earlier: tuple[str, ...] = ()
+    trimmed: tuple[str, ...] = ()
+    flagged: tuple[str, ...] = ()
+    mentions: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+    servings: tuple[int, ...] = ()
+    remarks: tuple[int, ...] = ()
+    telling: tuple[str, ...] = ()
+    """The ids that hold a name or an address, and that a receipt therefore hides."""
+    bars: tuple[str, ...] = ()
+    deliveries: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+    marks: tuple[str, ...] = ()
+    last: tuple[str, ...] = ()
+    confined: bool = False
+
+
 class Erased(Removal):
     """An operator removed content for good. `bars` are keyed subjects whose earlier records are now turned away.
 
@@ -33,6 +54,14 @@ class Erased(Removal):
     """The keys of ids that the repeated erasure took, and that this copy of the ledger may never have held."""
     as_of: Instant | None = None
     """When the repeated erasure was made. What was said since then is not turned away."""
+    touched: Touched | None = None
+
+
+class ReceiptKeyLearnt(Event):
+    """The tenant's tombstones may be hashed under the content's `key`, which came with a receipt."""
+
+    name = "receipt_key_learnt"
+    indexed = True
 
 
 class Filing(NamedTuple):

@@ -17,6 +17,17 @@ class Served(Event):
     disputed: tuple[str, ...] = ()
 
 
+class Asked(Event):
+    """The content has the `question` or the `task` of the `serving` at that position.
+
+    It stands apart so that erasing what was served takes the question, and leaves who was served.
+    """
+
+    name = "asked"
+
+    serving: int
+
+
 class Audited(Event):
     """The recall test was run. The content maps `agents` to the questions that each passed and was asked."""
 

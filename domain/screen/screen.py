@@ -1,14 +1,17 @@
 """Apply the rules to a whole record."""
 
+import copy
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from stilltrue.domain.errors import StilltrueError
+from stilltrue.domain.records import SCOPES
 from stilltrue.domain.screen import cards, credentials, foreign, health, locks, numbers, one_offs, personal, tokens
 from stilltrue.domain.screen.disguise import origins, undisguised
 from stilltrue.domain.screen.fields import Leaf, joined, leaves, named, rewritten, text_of
+from stilltrue.domain.screen.people import names_another
 from stilltrue.domain.screen.rules import REDACTED, Rule, Rulebook, Span
 
 _SECRETS = Rulebook([*tokens.RULES, *cards.RULES, *numbers.RULES, *credentials.RULES, *locks.RULES, *foreign.RULES])
@@ -17,6 +20,11 @@ _DOUBTS = Rulebook([*_PERSONAL, *one_offs.RULES])
 _SHORT_LIVED = ("draft", "task", "transcript")
 _METADATA = ("metadata", "extra")
 _REDACTION_PASSES = 4
+ITEM_VALUE = "the value"
+"""The field under which a key-value item's value is screened."""
+_STATING = ("fact", "attribute", "rationale", ITEM_VALUE)
+_LABELS = {"health": "health", "address": "a home address", "birthday": "a birth date", "pay": "pay"}
+_LABELS |= {"private_life": "private life"}
 _JSON_NAME = re.compile(r'"([\w -]{1,80})": ?"?')
 
 
@@ -35,6 +43,15 @@ class Screen:
     def __init__(self, secret_patterns: Sequence[str] = (), personal_patterns: Sequence[str] = ()) -> None:
         self._own_secrets = [_own_rule(pattern, "secret", n) for n, pattern in enumerate(secret_patterns, 1)]
         self._own_personal = [_own_rule(pattern, "personal", n) for n, pattern in enumerate(personal_patterns, 1)]
+        self.keeps: frozenset[str] = frozenset()
+
+    def keeping(self, categories: Collection[str]) -> "Screen":
+        """The same screen, but for these categories of what a memory says of its own subject."""
+        if not categories:
+            return self
+        screen = copy.copy(self)
+        screen.keeps = frozenset(_LABELS[category] for category in categories)
+        return screen
 
     def secret(self, fields: Mapping[str, Any]) -> Finding | None:
         """The first credential, or card, bank or national id number, in any name or value."""
@@ -60,11 +77,14 @@ class Screen:
         if not cued and not self._own_personal:
             return None
         if self._own_personal or cued[0] in _PERSONAL:
-            of_a_person = named(fields, "scope").strip().lower() == "collaborator"
+            scope = named(fields, "scope").strip().lower()
+            of_a_person = scope == "collaborator" or (scope != "" and scope not in SCOPES)
             for leaf in leaves(fields if self._own_personal else _worth_reading(fields, _DOUBTS)):
                 owner = "person's " if of_a_person and leaf.caption and leaf.field.lower() == "fact" else ""
                 for span in self._personal(leaf._replace(caption=owner + leaf.caption)):
-                    return Finding("personal", span.label, self._place(leaf))
+                    kept = span.label in self.keeps and of_a_person and leaf.field in _STATING
+                    if not kept or names_another(leaf.text, named(fields, "subject")):
+                        return Finding("personal", span.label, self._place(leaf))
             if any(personal.is_marked_financial(named(fields, "fact"), fields.get(part)) for part in _METADATA):
                 return Finding("personal", "confidential financials", "fact")
         kind = named(fields, "kind").strip().lower()

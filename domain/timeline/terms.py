@@ -157,7 +157,9 @@ class Terms:
             return ONE_OFF if one_off and own.keys() & {"fact", "rationale"} else None
         return screened_out(
             self.screen,
-            together | {"rationale": own.get("rationale"), "kind": kind, "boundary": fields.get("boundary")},
+            together
+            | {"rationale": own.get("rationale"), "kind": kind, "boundary": fields.get("boundary")}
+            | ({"subject": fields.get("subject")} if self.screen.keeps else {}),
         )
 
     def in_quarantine(self, entry: Entry) -> Run | None:

@@ -161,3 +161,22 @@ def now_sql(dialect: Dialect) -> str:
 def json_sql(dialect: Dialect, column: str) -> str:
     """A column of JSON text in the form that the database's JSON operators take."""
     return column if dialect.name == "sqlite" else f"{column}::jsonb"
+
+
+def field_sql(dialect: Dialect, column: str, name: str, *, time: bool = False) -> str:
+    """A field of a column of JSON text."""
+    if dialect.name == "sqlite":
+        return f"json_extract({column}, '$.{name}')"
+    return f"({column}::jsonb ->> '{name}'){'::timestamptz' * time}"
+
+
+def elements_sql(dialect: Dialect, column: str, name: str) -> str:
+    """A table, with the column `value`, of the array in a field of a column of JSON text."""
+    if dialect.name == "sqlite":
+        return f"json_each({column}, '$.{name}')"
+    return f"jsonb_array_elements_text({column}::jsonb -> '{name}')"
+
+
+def unbound_sql(dialect: Dialect, table: str, column: str) -> str:
+    """A column for a view. Named outright, PostgreSQL would not let `vacuum` retype it to drop its samples."""
+    return f"{table}.{column}" if dialect.name == "sqlite" else f"(to_jsonb({table}) ->> '{column}')"

@@ -3,7 +3,8 @@
 This is a program of its own, which needs the standard library only, because closing a file drops every lock that
 its process holds on it. It is safe beside other connections for three reasons:
 
-- It holds the write lock, and all of the WAL is in the file, so no one else writes to the file meanwhile.
+- All of the WAL is in the file and it keeps a read open, so nothing is copied into the file meanwhile. Writers go on
+  in the WAL. Then it takes the write lock, and sees to the few pages that they wrote.
 - It writes only to bytes that the file format leaves unallocated, which no reader looks at. Killed, it harms nothing.
 - It ends with a commit, which makes every connection drop the pages that it has cached.
 """
@@ -24,14 +25,15 @@ _HEADER_SIZES = {2: 12, 5: 12, 10: 8, 13: 8}
 _MAX_PAGES = 2**25
 """Any other page starts with a page number, whose first byte is 0 or 1 below this. So it is never taken for one."""
 _PAGES_AT_ONCE = 256
-_READERS_SECONDS = 2
+_WAL_HEADER, _FRAME_HEADER = 32, 24
+_READERS_SECONDS = 0.5
 
 
 def wipe(path: Path, lock_seconds: float) -> str:
     def connect() -> "closing[sqlite3.Connection]":
         return closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", lock_seconds, isolation_level=None, uri=True))
 
-    with path.open("r+b", buffering=0) as file, connect() as writer, connect() as checkpointer:
+    with path.open("r+b", buffering=0) as file, connect() as writer, connect() as reader:
         writer.execute("BEGIN IMMEDIATE")
         size, count, auto_vacuum, mode = (
             writer.execute(f"PRAGMA {name}").fetchone()[0]
@@ -40,14 +42,35 @@ def wipe(path: Path, lock_seconds: float) -> str:
         reserved = os.pread(file.fileno(), 1, 20) != b"\0"
         if count >= _MAX_PAGES or auto_vacuum or reserved or mode != "wal":
             return UNSUITED
-        if not _caught_up(checkpointer):
+        if not _caught_up(reader):
             return BUSY
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM chores").fetchall()
+        writer.execute("ROLLBACK")
         _zero_free_pages(file.fileno(), size, count)
-        _zero_unused(file.fileno(), size, count)
+        # The first page holds only the schema.
+        for first in range(1, count, _PAGES_AT_ONCE):
+            _zero_unused(file.fileno(), size, first, min(_PAGES_AT_ONCE, count - first))
+        os.fsync(file.fileno())
+
+        writer.execute("BEGIN IMMEDIATE")
+        reader.execute("ROLLBACK")
+        written = _pages_in(Path(f"{path.resolve()}-wal"), size)
+        if not _caught_up(reader):
+            return BUSY
+        for number in sorted(written - {0, 1}):
+            _zero_unused(file.fileno(), size, number - 1, 1)
         os.fsync(file.fileno())
         writer.execute("UPDATE chores SET holder = hex(randomblob(8)) WHERE name = 'scrub'")
         writer.execute("COMMIT")
     return WIPED
+
+
+def _pages_in(wal: Path, size: int) -> set[int]:
+    """A writer's copy of a page may have been read before the page was wiped. SQLite takes no lock on this file."""
+    with wal.open("rb", buffering=0) as file:
+        frames = range(_WAL_HEADER, os.fstat(file.fileno()).st_size - size, _FRAME_HEADER + size)
+        return {int.from_bytes(os.pread(file.fileno(), 4, at)) for at in frames}
 
 
 def _caught_up(checkpointer: sqlite3.Connection) -> bool:
@@ -76,15 +99,12 @@ def _zero_free_pages(descriptor: int, size: int, count: int) -> None:
         trunk = following
 
 
-def _zero_unused(descriptor: int, size: int, count: int) -> None:
-    zeros = bytes(size)
-    # The first page holds only the schema.
-    for first in range(1, count, _PAGES_AT_ONCE):
-        pages = os.pread(descriptor, min(_PAGES_AT_ONCE, count - first) * size, first * size)
-        for page in range(0, len(pages), size):
-            for start, end in _unused(pages, page, size):
-                if not zeros.startswith(pages[page + start : page + end]):
-                    os.pwrite(descriptor, zeros[: end - start], first * size + page + start)
+def _zero_unused(descriptor: int, size: int, first: int, count: int) -> None:
+    zeros, pages = bytes(size), os.pread(descriptor, count * size, first * size)
+    for page in range(0, len(pages), size):
+        for start, end in _unused(pages, page, size):
+            if not zeros.startswith(pages[page + start : page + end]):
+                os.pwrite(descriptor, zeros[: end - start], first * size + page + start)
 
 
 def _unused(pages: bytes, page: int, size: int) -> Iterator[tuple[int, int]]:

@@ -61,10 +61,11 @@ def has_damaged_pages(connection: Connection) -> bool:
     )
 
 
-def holds_bad_time(connection: Connection, table: Table) -> bool:
+def holds_bad_time(connection: Connection, table: Table, after: int = 0) -> bool:
     """PostgreSQL refuses a time that is none. SQLite would store it, and every read of that row would fail."""
     bad = " OR ".join(_NOT_A_TIME.format(column.name) for column in table.columns if column.type is INSTANT)
-    query = f"SELECT 1 FROM {table.name} WHERE {bad}"
+    since = next((f"{name} > {after:d} AND" for name in ("event", "position") if name in table.c), "")
+    query = f"SELECT 1 FROM {table.name} WHERE {since} ({bad})"
     return bool(connection.dialect.name == "sqlite" and bad and connection.exec_driver_sql(query).first())
 
 

@@ -62,9 +62,11 @@ def _scrub_sqlite(connection: Connection, path: Path, patience: float) -> bool:
     # between pages, in their unused middles, so all pages have to be seen to.
     if not _empty_wal(connection, patience):
         return False
-    outcome = _wipe(path) if path.stat().st_size >= REWRITE_BYTES else free_pages.UNSUITED
-    if outcome == free_pages.BUSY:
-        return False
+    deadline, large = time.monotonic() + patience, path.stat().st_size >= REWRITE_BYTES
+    while (outcome := _wipe(path) if large else free_pages.UNSUITED) == free_pages.BUSY:
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(_TURN_SECONDS)
     if outcome != free_pages.WIPED:
         connection.exec_driver_sql("VACUUM").close()
     return _empty_wal(connection, max(patience, _TURN_SECONDS))

@@ -12,8 +12,9 @@ from stilltrue.domain.names import KeyedHasher
 from stilltrue.infra.db.database import Database
 from stilltrue.infra.db.dialects import among
 from stilltrue.infra.db.schema import contents, events, head
+from stilltrue.infra.eventstore.encoding import decode
 from stilltrue.infra.eventstore.head import Head, read_head
-from stilltrue.infra.eventstore.mapper import EventMapper, OrjsonTranscoder, decode
+from stilltrue.infra.eventstore.mapper import EventMapper, OrjsonTranscoder
 from stilltrue.infra.eventstore.recorder import PAGE, Recorder
 
 _AT = (

@@ -9,6 +9,7 @@ from typing import Literal
 from sqlalchemy import select
 
 from stilltrue.domain.memory import Memory
+from stilltrue.domain.names import plain
 from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.records import records
 
@@ -38,6 +39,36 @@ def differences(earlier: Reader, later: Reader) -> Iterator[Difference]:
             else:
                 yield Difference("changed" if heir else "ended", memory, heir)
         yield from (Difference("added", None, memory) for memory in new.values())
+
+
+def between_ledgers(one: Reader, other: Reader) -> Iterator[Difference]:
+    """By what is said, since two ledgers may give one id to different distilled memories. Turns are left out."""
+    both = merge(((m, False) for m in one.holding()), ((m, True) for m in other.holding()), key=_subject)
+    for _, group in groupby(both, key=_subject):
+        sides = [(memory, side) for memory, side in group if memory.kind != "transcript"]
+        before, after = (
+            {(m.attribute, plain(m.fact)): m for m, is_other in sides if is_other == side} for side in (0, 1)
+        )
+        new = {said: memory for said, memory in after.items() if said not in before}
+        for said, memory in before.items():
+            if said in after:
+                if _terms(memory) != _terms(after[said]):
+                    yield Difference("changed", memory, after[said])
+                continue
+            heir = next(
+                (
+                    key
+                    for key, m in new.items()
+                    if key[1] == said[1] or m.id == memory.id or key[0] == said[0] is not None
+                ),
+                None,
+            )
+            yield Difference("changed", memory, new.pop(heir)) if heir else Difference("ended", memory, None)
+        yield from (Difference("added", None, memory) for memory in new.values())
+
+
+def _terms(memory: Memory) -> tuple[object, ...]:
+    return memory.kind, memory.valid_until
 
 
 def by_agent(found: Iterable[Difference], later: Reader, agent: str) -> Iterator[Difference]:

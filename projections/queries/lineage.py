@@ -11,6 +11,7 @@ from stilltrue.domain.instants import moment_of
 from stilltrue.domain.memory import Memory
 from stilltrue.infra.db.dialects import among
 from stilltrue.infra.eventstore.application import events_at
+from stilltrue.projections.queries.disputes import Dispute, disputes
 from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.queries.selection import within
 from stilltrue.projections.records import mentions, records
@@ -20,7 +21,7 @@ from stilltrue.projections.usage.servings import newest_first
 @dataclass(frozen=True, slots=True)
 class Relative:
     relation: str
-    """`supersedes`, `superseded_by`, `corrects`, `corrected_by`, `derived_from` or `source_of`."""
+    """`supersedes`, `superseded_by`, `corrects`, `corrected_by`, `derived_from`, `source_of` or `rival`."""
     memory: Memory
 
 
@@ -46,6 +47,7 @@ class Lineage:
     memory: Memory
     related: list[Relative]
     steps: list[Step]
+    disputes: list[Dispute]
 
 
 def lineage(reader: Reader, record_id: str) -> Lineage:
@@ -57,6 +59,8 @@ def lineage(reader: Reader, record_id: str) -> Lineage:
     referrers = list(dict.fromkeys(reader.connection.scalars(naming.order_by(m.position))))
     links = [(name, getattr(memory, name)) for name in ("supersedes", "superseded_by", "corrects", "corrected_by")]
     links = [link for link in links if link[1]] + [("derived_from", source) for source in memory.derived_from]
+    disputed = disputes(reader, memory.claims)
+    links += [("rival", name) for dispute in disputed for name in dispute.rivals]
     found = reader.named([*(name for _, name in links), *referrers])
     claims = set(memory.claims)
     links += [("source_of", name) for name in referrers if name in found and claims & set(found[name].derived_from)]
@@ -64,7 +68,7 @@ def lineage(reader: Reader, record_id: str) -> Lineage:
     links = [(relation, name) for relation, name in links if name in found and name not in amended]
     related = {(relation, found[name].id): Relative(relation, found[name]) for relation, name in links}
     closers = [*amended, *filter(None, (memory.superseded_by, memory.corrected_by))]
-    return Lineage(memory, list(related.values()), _steps(reader, [*memory.claims, *referrers, *closers]))
+    return Lineage(memory, list(related.values()), _steps(reader, [*memory.claims, *referrers, *closers]), disputed)
 
 
 def _steps(reader: Reader, ids: list[str]) -> list[Step]:

@@ -10,6 +10,7 @@ from stilltrue.domain.claims import disputes_of
 from stilltrue.domain.instants import Instant, moment_of, present
 from stilltrue.domain.memory import Memory, Selection, State
 from stilltrue.infra.eventstore.head import read_head
+from stilltrue.projections.governance import insist_on_scope
 from stilltrue.projections.queries.statements import PARAMETERS, Query, statements_for
 
 PAGE = 500
@@ -30,6 +31,7 @@ class Reader:
     """One selection's memories, from one snapshot."""
 
     def __init__(self, connection: Connection, selection: Selection, now: Instant) -> None:
+        insist_on_scope(connection, selection.tenant, selection.scope)
         self.connection = connection
         self.selection = selection
         self.valid_at = selection.valid_at or selection.known_at or present(now, read_head(connection).recorded_at)

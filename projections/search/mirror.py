@@ -14,7 +14,7 @@ from stilltrue.domain.events.removal import Erased, Purged, Removal
 from stilltrue.domain.instants import FOREVER, Instant
 from stilltrue.infra.db.dialects import among
 from stilltrue.infra.db.schema import events, head
-from stilltrue.infra.eventstore.mapper import decode, topic_of
+from stilltrue.infra.eventstore.encoding import decode, topic_of
 from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.queries.selection import holding
 from stilltrue.projections.search.corpus import Corpus

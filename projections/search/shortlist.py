@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import func, null, select
+from sqlalchemy import case, func, null, select
 
 from stilltrue.domain.terms import fold, fragments
 from stilltrue.projections.queries.memories import Reader
@@ -19,7 +19,8 @@ _MAX_FRAGMENTS = 32
 _NO_VECTOR = -2.0
 
 _r, _v = records.c, vectors.vectors.c
-_TEXT = func.coalesce(_r.speaker, _r.subject) + " " + func.coalesce(_r.attribute, "") + " " + _r.fact
+_WHOSE = case((_r.kind == "transcript", func.coalesce(_r.speaker, _r.subject)), else_=_r.subject)
+_TEXT = _WHOSE + " " + func.coalesce(_r.attribute, "") + " " + _r.fact
 
 
 def shortlist(reader: Reader, question: str, vector: NDArray[np.float32] | None, model: str) -> list[int]:

@@ -53,11 +53,10 @@ def save(database: Database, model: str, made: Mapping[int, bytes]) -> bool:
     return True
 
 
-def forget(connection: Connection, tenant: str, ids: Collection[str]) -> None:
-    """Delete these records' vectors, of every model."""
-    if ids and exists(connection):
-        positions = select(records.c.position).where(records.c.tenant == tenant, among(records.c.id, list(ids)))
-        connection.execute(vectors.delete().where(vectors.c.position.in_(positions)))
+def forget(connection: Connection, positions: Collection[int]) -> None:
+    """Delete the vectors of these rows of `records`, of every model."""
+    if positions and exists(connection):
+        connection.execute(vectors.delete().where(among(vectors.c.position, list(positions))))
 
 
 def discard(connection: Connection) -> None:

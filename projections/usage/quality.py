@@ -4,17 +4,19 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice, takewhile
+from typing import Any
 
 import orjson
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 
 from stilltrue.domain.events.usage import Served
 from stilltrue.domain.instants import Instant, moment_of
+from stilltrue.domain.memory import Selection
 from stilltrue.domain.recall_test import Run
 from stilltrue.infra.db.dialects import among
 from stilltrue.projections.flags import flags
 from stilltrue.projections.queries.memories import Reader
-from stilltrue.projections.queries.selection import claims_of, holding, memories_of, within
+from stilltrue.projections.queries.selection import believed, holding, memories_of, within
 from stilltrue.projections.records import records
 from stilltrue.projections.search.rows import streamed
 from stilltrue.projections.timeline import placements
@@ -64,9 +66,9 @@ def quality_of(reader: Reader, since: Instant) -> Quality:
     stale, disputed, first_served = _served(reader, since)
     with_memory, without_memory = _tasks(reader, since, first_served)
 
-    recent = _r.recorded_at >= since
-    counts = (func.count(), func.count().filter(recent), func.count(_p.struck_by).filter(recent))
-    remembered, recorded, corrected = connection.execute(memories_of(selection, *counts)).one()
+    remembered = connection.execute(memories_of(selection, func.count())).scalar_one()
+    recent = _placed(selection, func.count(), func.count(_p.struck_by)).where(_r.recorded_at >= since)
+    recorded, corrected = connection.execute(recent.where(_p.memory == _p.id)).one()
     held = holding(reader.valid_at)
     by_scope, by_kind = Counter[str](), Counter[str]()
     mix = memories_of(selection, _r.scope, _p.kind, func.count()).where(held).group_by(_r.scope, _p.kind)
@@ -96,6 +98,12 @@ def quality_of(reader: Reader, since: Instant) -> Quality:
     )
 
 
+def _placed(selection: Selection, *columns: Any) -> Select[*tuple[Any, ...]]:
+    """The tenant's claims, purged ones included: what was served or corrected stays so."""
+    query = select(*columns).join_from(records, placements, _p.position == _r.position)
+    return query.where(_r.tenant == selection.tenant, believed(None), _r.removed.is_distinct_from("erased"))
+
+
 def _served(reader: Reader, since: Instant) -> tuple[Share, Share, dict[str, int]]:
     """The stale and the disputed, and the position at which each keyed thread was first shown a memory."""
     stale = disputed = served = 0
@@ -116,9 +124,9 @@ def _served(reader: Reader, since: Instant) -> tuple[Share, Share, dict[str, int
 
 def _spans(reader: Reader, ids: set[str]) -> dict[str, tuple[str | None, Instant, Instant | None]]:
     """What struck the memory that each id names, if anything did, and when it holds."""
-    query = claims_of(reader.selection, _r.id, _p.memory).where(among(_r.id, ids), _p.memory.is_not(None))
+    query = _placed(reader.selection, _r.id, _p.memory).where(among(_r.id, ids), _p.memory.is_not(None))
     heads = {row.id: row.memory for row in reader.connection.execute(query).all()}
-    query = memories_of(reader.selection, _r.id, _p.struck_by, _p.valid_from, _p.valid_until)
+    query = _placed(reader.selection, _r.id, _p.struck_by, _p.valid_from, _p.valid_until)
     rows = reader.connection.execute(query.where(among(_r.id, set(heads.values())))).all()
     spans = {name: (struck, start, end) for name, struck, start, end in rows}
     return {name: spans[head] for name, head in heads.items() if head in spans}

@@ -1,6 +1,6 @@
 """What a thread was shown."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeVar, cast
@@ -8,13 +8,14 @@ from typing import TypeVar, cast
 from sqlalchemy import Connection, select
 
 from stilltrue.domain.events import Event
-from stilltrue.domain.events.usage import Served
+from stilltrue.domain.events.usage import Asked, Served
 from stilltrue.domain.instants import moment_of
 from stilltrue.domain.memory import Memory
 from stilltrue.domain.names import KeyedHasher
 from stilltrue.infra.db.dialects import among
 from stilltrue.infra.db.schema import contents, events, head
-from stilltrue.infra.eventstore.mapper import decode, topic_of
+from stilltrue.infra.eventstore.application import events_at
+from stilltrue.infra.eventstore.encoding import decode, topic_of
 from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.records import mentions
 
@@ -35,6 +36,8 @@ class Serving:
     memories: list[Memory]
     removed: list[str]
     """The ids of those since erased or purged."""
+    question: str | None = None
+    """That of a recall, or a briefing's task."""
 
 
 def served_in(connection: Connection, tenant: str, thread: str) -> list[str]:
@@ -43,7 +46,9 @@ def served_in(connection: Connection, tenant: str, thread: str) -> list[str]:
 
 
 def servings(reader: Reader, thread: str) -> Iterator[Serving]:
-    for event in served_to(reader.connection, reader.selection.tenant, thread):
+    served = served_to(reader.connection, reader.selection.tenant, thread)
+    asked = questions(reader.connection, served)
+    for event in served:
         then = replace(reader.selection, valid_at=event.valid_at, known_at=event.known_at)
         found = Reader(reader.connection, then, event.valid_at).named(event.ids)
         yield Serving(
@@ -52,7 +57,14 @@ def servings(reader: Reader, thread: str) -> Iterator[Serving]:
             (event.content or {}).get("agent"),
             [found[name] for name in event.ids if name in found],
             [name for name in event.ids if name not in found],
+            asked.get(event.position),
         )
+
+
+def questions(connection: Connection, served: Iterable[Served]) -> dict[int, str]:
+    """By position, what these servings answered, unless that was erased."""
+    following = events_at(connection, [event.position + 1 for event in served])
+    return {e.serving: next(iter(e.content.values())) for e in following if isinstance(e, Asked) and e.content}
 
 
 def newest_first(connection: Connection, tenant: str, event_type: type[E]) -> Iterator[E]:

@@ -12,6 +12,7 @@ from stilltrue.domain.errors import StilltrueError
 
 ED25519 = b"\1"
 KEY_ID_SIZE = 4
+MOVED_TO = "moved-to"
 
 _BASE64 = "[A-Za-z0-9+/]"
 _LINE = r"[^\x00-\x1f]+\n"
@@ -29,6 +30,11 @@ def base64(raw: bytes) -> str:
 
 def origin_of(ledger_id: str) -> str:
     return f"stilltrue/{ledger_id}"
+
+
+def moved_to(origin: str, size: int, root: bytes) -> str:
+    """The value of the line by which a ledger vouches for the start of another."""
+    return f"{origin} {size} {base64(root)}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +81,10 @@ class SigningKey:
 
     def sign(self, text: str) -> str:
         """The note of a text that ends in a newline."""
-        return f"{text}\n— {self.public.name} {base64(self.public.id + self._private.sign(text.encode()))}\n"
+        return f"{text}\n{self.signature(text)}"
+
+    def signature(self, text: str) -> str:
+        return f"— {self.public.name} {base64(self.public.id + self._private.sign(text.encode()))}\n"
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,8 +100,17 @@ class Checkpoint:
     """Set on a checkpoint just made, to be handed over by another way. No check ever relies on it."""
 
     @classmethod
-    def sign(cls, key: SigningKey, origin: str, size: int, root: bytes) -> "Checkpoint":
-        return cls(origin, size, root.hex(), key.sign(f"{origin}\n{size}\n{base64(root)}\n"), str(key.public))
+    def sign(
+        cls, key: SigningKey, origin: str, size: int, root: bytes, *lines: str, also: SigningKey | None = None
+    ) -> "Checkpoint":
+        """Each of `lines` is a word, a space and a value."""
+        text = "".join(f"{line}\n" for line in (origin, size, base64(root), *lines))
+        return cls(origin, size, root.hex(), key.sign(text) + (also.signature(text) if also else ""), str(key.public))
+
+    def line(self, word: str) -> str | None:
+        """The value of a signed line after the first three."""
+        lines = self.note.rpartition("\n\n")[0].split("\n")[3:]
+        return next((value for name, _, value in (line.partition(" ") for line in lines) if name == word), None)
 
     @classmethod
     def parse(cls, note: str) -> "Checkpoint":

@@ -10,13 +10,16 @@ from sqlalchemy import Connection, select
 
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.events import Event
+from stilltrue.domain.events.base import WHOLE_LEDGER
+from stilltrue.domain.events.custody import KeyRotated
 from stilltrue.infra.db.dialects import among
 from stilltrue.infra.db.schema import contents, events, head
+from stilltrue.infra.eventstore.encoding import UnreadableEventError, content_hash, decode
 from stilltrue.infra.eventstore.frontier import leaf_hash
 from stilltrue.infra.eventstore.head import read_head
-from stilltrue.infra.eventstore.mapper import UnreadableEventError, content_hash, decode
-from stilltrue.replay.proofs.keys import Keys
-from stilltrue.replay.proofs.notes import Checkpoint, base64, origin_of
+from stilltrue.projections.governance import indexed_events
+from stilltrue.replay.proofs.notes import Checkpoint, SigningKey, base64, origin_of
+from stilltrue.replay.proofs.rotation import rotations
 from stilltrue.replay.proofs.tree import Tree, is_consistent, is_included
 from stilltrue.replay.verify.anchors import Trust
 from stilltrue.replay.verify.report import DamagedError, Findings, Problem, Report
@@ -37,11 +40,11 @@ class Proven:
     """The events that the proof vouches for. None, if any part of it fails."""
 
 
-def sign_head(connection: Connection, keys: Keys) -> Checkpoint:
+def sign_head(connection: Connection, key: SigningKey) -> Checkpoint:
     last, origin = read_head(connection), origin_of(connection.execute(select(head.c.ledger_id)).scalar_one())
     if Tree.of(connection).root(last.position) != last.root:
         raise DamagedError(Problem("head", "its hashes are not those of the log"), "Run `stilltrue verify`")
-    return Checkpoint.sign(keys.find_or_make(origin), origin, last.position, last.root)
+    return Checkpoint.sign(key, origin, last.position, last.root)
 
 
 def inclusion_proof(connection: Connection, checkpoint: Checkpoint, shown: Mapping[int, bool]) -> dict[str, Any]:
@@ -57,7 +60,7 @@ def inclusion_proof(connection: Connection, checkpoint: Checkpoint, shown: Mappi
         if objection := _objection(one, checkpoint):
             raise DamagedError(Problem("log", objection, position), "Run `stilltrue verify`")
         proven.append(one)
-    return {MARK: VERSION, "checkpoint": checkpoint.note, "events": proven}
+    return {MARK: VERSION, "checkpoint": checkpoint.note, "events": proven, **_rotations(connection)}
 
 
 def consistency_proof(connection: Connection, old: Checkpoint, new: Checkpoint) -> dict[str, Any]:
@@ -69,7 +72,18 @@ def consistency_proof(connection: Connection, old: Checkpoint, new: Checkpoint) 
     if not is_consistent(old.size, bytes.fromhex(old.root), new.size, bytes.fromhex(new.root), path):
         message = f"the log does not begin with the one signed at {old.size}: it was cut, forked or rewritten"
         raise DamagedError(Problem("checkpoint", message))
-    return {MARK: VERSION, "checkpoint": new.note, "since": old.note, "path": [base64(node) for node in path]}
+    return {
+        MARK: VERSION,
+        "checkpoint": new.note,
+        "since": old.note,
+        "path": [base64(node) for node in path],
+        **_rotations(connection),
+    }
+
+
+def _rotations(connection: Connection) -> dict[str, list[str]]:
+    notes = [event.note for event in indexed_events(connection, WHOLE_LEDGER, KeyRotated)]
+    return {"rotations": notes} if notes else {}
 
 
 def check_proof(proof: Any, trust: Trust) -> Proven:
@@ -84,7 +98,7 @@ def check_proof(proof: Any, trust: Trust) -> Proven:
         old, new = signed[0], Checkpoint.parse(proof["checkpoint"])
         size, root = new.size, bytes.fromhex(new.root)
         for checkpoint in signed:
-            if objection := trust.objection(checkpoint):
+            if objection := trust.objection(checkpoint, rotations(proof.get("rotations", ()))):
                 findings.add(Problem("checkpoint", f"the checkpoint at {checkpoint.size} {objection}"))
             else:
                 findings.checkpoints.append(checkpoint.size)

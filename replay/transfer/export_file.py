@@ -8,16 +8,19 @@ import orjson
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from stilltrue.domain.errors import StilltrueError
+from stilltrue.domain.events.base import WHOLE_LEDGER
 from stilltrue.infra.db.schema import FORMAT
+from stilltrue.infra.eventstore.frontier import Frontier
 from stilltrue.infra.eventstore.mapper import LoggedEvent
 from stilltrue.infra.eventstore.recorder import PAGE_BYTES
+from stilltrue.replay.proofs.notes import PublicKey
 from stilltrue.replay.verify.chain import Chain
 from stilltrue.replay.verify.report import DamagedError, Problem
 from stilltrue.replay.verify.stored import PAGE
 
-VERSION = 1
+VERSION = 2
 MARK = "stilltrue_export"
-MAX_HEADER_BYTES = 4096
+MAX_HEADER_BYTES = 8192
 MAX_LINE_BYTES = 256 * 1024 * 1024
 """An event is far smaller, unless it removes millions of records at once."""
 
@@ -37,11 +40,16 @@ class Header(_Line):
     position: _Count
     root: _Hash
     blinding_key: _Hash | None
+    after: _Count = 0
+    """Where a tail begins. `frontier` is the edge of the tree up to there."""
+    frontier: Annotated[str, StringConstraints(pattern="^([0-9a-f]{64})*$")] = ""
 
     @model_validator(mode="after")
-    def _key_goes_with_the_whole(self) -> "Header":
-        if (self.tenant is None) == (self.blinding_key is None):
+    def _parts_agree(self) -> "Header":
+        if (self.tenant is None and not self.after) == (self.blinding_key is None):
             raise ValueError("the blinding key belongs in a full export, and only there")
+        if len(self.frontier) != 64 * self.after.bit_count() or self.after > self.position:
+            raise ValueError("the tail's start is not one of this log")
         return self
 
 
@@ -80,10 +88,13 @@ class ExportReader:
             self.header = Header.model_validate(fields)
         except (ValueError, KeyError, TypeError):
             raise DamagedError(Problem("file", "the export's first line is damaged")) from None
-        self.chain = Chain(sizes=sizes)
+        self.chain = Chain(sizes=sizes, start=Frontier(self.header.after, bytes.fromhex(self.header.frontier)))
+        self.signer: str | None = None
         self.offsets: list[OffsetLine] = []
         self.tallies: list[TallyLine] = []
         self.withheld = 0
+        self.redacted: list[int] = []
+        """The positions whose content an auditor's export leaves out."""
 
     def pages(self) -> Iterator[list[LoggedEvent]]:
         page: list[LoggedEvent] = []
@@ -100,7 +111,9 @@ class ExportReader:
                     return
                 if row := self._take(fields):
                     page.append(row)
-            except (ValueError, KeyError, TypeError, AttributeError):
+            except DamagedError:
+                raise
+            except (ValueError, KeyError, TypeError, AttributeError, StilltrueError):
                 raise self._damaged(f"line {self._lines} of the export is damaged") from None
             self._digest.update(line)
             size += len(line)
@@ -111,7 +124,7 @@ class ExportReader:
 
     def _take(self, fields: dict[str, Any]) -> LoggedEvent | None:
         tenant = self.header.tenant
-        if "state" in fields and tenant in (None, fields["tenant"]):
+        if "state" in fields and (tenant is None or fields["tenant"] in (tenant, WHOLE_LEDGER)):
             salt, body = None, fields.get("content")
             if body is not None:
                 salt, body = bytes.fromhex(fields["salt"]), body.encode()
@@ -120,11 +133,16 @@ class ExportReader:
                 raise TypeError
             row = LoggedEvent(fields["tenant"], at, fields["topic"], state, at, node, salt, body)
             self.chain.add([row])
+            if fields.get("redacted") and tenant is not None and body is None:
+                self.chain.excuse()
+                self.redacted.append(at)
             return row
         if "withheld" in fields and tenant is not None:
             for leaf in fields["withheld"]:
                 self.chain.skip(bytes.fromhex(leaf))
                 self.withheld += 1
+        elif "signer" in fields:
+            self.signer = str(PublicKey.parse(fields["signer"]))
         elif "offset" in fields:
             self.offsets.append(OffsetLine.model_validate(fields["offset"]))
         else:

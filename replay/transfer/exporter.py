@@ -2,29 +2,26 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import sha256
-from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import orjson
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
-from stilltrue.domain.errors import NotFoundError, StilltrueError, UnavailableError
+from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.domain.events.removal import Erased
 from stilltrue.infra.db import schema
 from stilltrue.infra.db.database import Database
-from stilltrue.infra.eventstore.frontier import leaf_hash
+from stilltrue.infra.eventstore.encoding import topic_of
 from stilltrue.infra.eventstore.head import read_head
-from stilltrue.infra.eventstore.mapper import LoggedEvent, topic_of
 from stilltrue.infra.paths import expanded
 from stilltrue.replay.proofs.keys import PRIVATE
-from stilltrue.replay.transfer.export_file import Header
-from stilltrue.replay.verify.chain import Chain
+from stilltrue.replay.transfer.extracts import Extract
 from stilltrue.replay.verify.report import DamagedError
-from stilltrue.replay.verify.stored import OnProgress, stored_pages
+from stilltrue.replay.verify.stored import OnProgress
 
 ATTEMPTS = 5
 _IRREPLACEABLE = (b"SQLite format 3\0", PRIVATE.encode())
@@ -39,13 +36,15 @@ class Transfer:
     events: int
     position: int
     root: str
+    after: int = 0
+    """Where it began, if it was a tail or was appended."""
 
 
 class OvertakenError(UnavailableError):
     """An erasure came while the export was being written, so that it holds what no longer may be held."""
 
 
-def export_to_path(database: Database, path: Path, tenant: str | None, progress: OnProgress) -> Transfer:
+def export_to_path(database: Database, path: Path, extract: Extract, progress: OnProgress) -> Transfer:
     """The file appears whole or not at all, for its owner alone."""
     target = expanded(path).resolve()
     try:
@@ -54,9 +53,9 @@ def export_to_path(database: Database, path: Path, tenant: str | None, progress:
             descriptor, draft = tempfile.mkstemp(".partial", f"{target.name[:100]}.", target.parent)
             try:
                 with open(descriptor, "wb") as file:
-                    transfer = export_to_stream(database, file, tenant, progress)
+                    transfer, read_at = _export(database, file, extract, progress)
                     os.fsync(descriptor)
-                _insist_on_no_erasure(database, transfer.position, tenant)
+                _insist_on_no_erasure(database, read_at, extract.tenant)
                 os.replace(draft, target)
                 return transfer
             except OvertakenError:
@@ -70,9 +69,14 @@ def export_to_path(database: Database, path: Path, tenant: str | None, progress:
     )
 
 
-def export_to_stream(database: Database, file: BinaryIO, tenant: str | None, progress: OnProgress) -> Transfer:
+def export_to_stream(database: Database, file: BinaryIO, extract: Extract, progress: OnProgress) -> Transfer:
     """If this raises, what was written lacks its last line, and cannot be imported."""
-    digest, count = sha256(), 0
+    return _export(database, file, extract, progress)[0]
+
+
+def _export(database: Database, file: BinaryIO, extract: Extract, progress: OnProgress) -> tuple[Transfer, int]:
+    """With the position of the snapshot."""
+    digest, count, tenant = sha256(), 0, extract.tenant
 
     def write(lines: Iterable[dict[str, Any]]) -> None:
         chunk = b"".join([orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines])
@@ -81,59 +85,19 @@ def export_to_stream(database: Database, file: BinaryIO, tenant: str | None, pro
 
     try:
         with database.reading() as connection:
-            header, chain = _header(connection, tenant), Chain()
-            write([header.model_dump()])
-            for page in stored_pages(connection):
-                chain.add(page)
-                chain.insist()
-                write(_lines(page, tenant))
-                count += sum(tenant in (None, row.originator_id) for row in page)
-                progress(chain.tree.size, header.position)
-            chain.end_of_ledger(connection)
-            chain.insist()
-            write(_bookkeeping(connection, tenant))
+            read_at, pages = read_head(connection).position, extract.pages(connection, progress)
+            [header] = next(pages)
+            write([header])
+            for page in pages:
+                write(page)
+                count += sum("state" in line for line in page)
     except DamagedError as error:
         problem = error.problem if tenant is None else f"the log is damaged at position {error.problem.position}"
         raise StilltrueError(f"{problem}. Its export could not be imported: run `stilltrue verify`") from None
-    _insist_on_no_erasure(database, header.position, tenant)
+    _insist_on_no_erasure(database, read_at, tenant)
     write([{"sha256": digest.hexdigest()}])
     file.flush()
-    return Transfer(header.ledger, tenant, count, header.position, header.root)
-
-
-def _header(connection: Connection, tenant: str | None) -> Header:
-    head, e = read_head(connection), schema.events.c
-    if tenant is not None and not connection.execute(select(e.position).where(e.stream == tenant).limit(1)).first():
-        raise NotFoundError("the ledger has no events of this tenant: check its name")
-    ledger, key = connection.execute(select(schema.head.c.ledger_id, schema.head.c.blinding_key)).one()
-    key = key.hex() if tenant is None else None
-    return Header.model_construct(
-        ledger=ledger, tenant=tenant, position=head.position, root=head.root.hex(), blinding_key=key
-    )
-
-
-def _lines(page: Sequence[LoggedEvent], tenant: str | None) -> Iterator[dict[str, Any]]:
-    for shown, rows in groupby(page, lambda row: tenant in (None, row.originator_id)):
-        if not shown:
-            yield {"withheld": [leaf_hash(row.state).hex() for row in rows]}
-            continue
-        for row in rows:
-            line: dict[str, Any] = {"position": row.id, "tenant": row.originator_id, "topic": row.topic}
-            line["state"], line["node"] = row.state.decode(), row.node.hex()
-            if row.salt is not None and row.body is not None:
-                line["salt"], line["content"] = row.salt.hex(), row.body.decode()
-            yield line
-
-
-def _bookkeeping(connection: Connection, tenant: str | None) -> Iterator[dict[str, Any]]:
-    tallies = select(schema.tallies).order_by(*schema.tallies.primary_key)
-    if tenant is None:
-        offsets = connection.execute(select(schema.offsets).order_by(*schema.offsets.primary_key))
-        yield from ({"offset": {str(name): value for name, value in row.items()}} for row in offsets.mappings())
-    else:
-        tallies = tallies.where(schema.tallies.c.tenant == tenant)
-    for row in connection.execute(tallies).mappings():
-        yield {"tally": {str(name): value for name, value in row.items()}}
+    return Transfer(header["ledger"], tenant, count, header["position"], header["root"], header["after"]), read_at
 
 
 def _insist_on_no_erasure(database: Database, after: int, tenant: str | None) -> None:

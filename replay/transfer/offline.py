@@ -4,6 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
+from stilltrue.domain.errors import StilltrueError
 from stilltrue.infra.db.database import Database
 from stilltrue.infra.db.migrations import migrate
 from stilltrue.projections.builtin import create_built_in
@@ -23,6 +24,8 @@ class ExportCopy(Database):
         try:
             with opened(source) as file:
                 reader = ExportReader(file)
+                if reader.header.after:
+                    raise StilltrueError(f"{source} is only a log's tail: import it after the export that it follows")
                 migrate(self, create=True, then=create_built_in)
                 self.tenant = load(self, reader).tenant
         except BaseException as error:

@@ -8,30 +8,40 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection, select
 
+from stilltrue.domain.events import Event
+from stilltrue.domain.events.custody import KeyRotated, Moved, Restored
 from stilltrue.domain.events.upkeep import ClockReset
 from stilltrue.domain.instants import DAWN
 from stilltrue.infra.db.schema import contents
+from stilltrue.infra.eventstore.encoding import UnreadableEventError, decode, topic_of
 from stilltrue.infra.eventstore.frontier import Frontier, leaf_hash
 from stilltrue.infra.eventstore.head import Head, read_head
-from stilltrue.infra.eventstore.mapper import LoggedEvent, topic_of
+from stilltrue.infra.eventstore.mapper import LoggedEvent
 from stilltrue.replay.verify.report import DamagedError, Findings, Problem
 from stilltrue.replay.verify.stored import REMOVAL_TOPICS
 
 _REMOVALS = tuple(topic.rstrip("0123456789") for topic in REMOVAL_TOPICS)
+_CUSTODY = frozenset({topic_of(Restored), topic_of(KeyRotated), topic_of(Moved)})
 
 
 class Chain:
     """Bad content is added to `findings`. A break in the log raises `DamagedError`, as all after it is in doubt."""
 
-    def __init__(self, findings: Findings | None = None, sizes: Collection[int] = ()) -> None:
+    def __init__(
+        self, findings: Findings | None = None, sizes: Collection[int] = (), start: Frontier | None = None
+    ) -> None:
+        """`start` is the tree of the events before the first that will be added."""
         self.findings = findings or Findings()
-        self.tree = Frontier()
+        self.tree = start or Frontier()
+        self.base = self.tree.size
         self.recorded_at = DAWN
-        self.roots = {0: self.tree.root()}
+        self.roots = {self.base: self.tree.root()}
         """The root hash at each of `sizes` that the log has reached."""
         self.began_at: int | None = None
         """The head at the start, if the log is read from many snapshots: what is removed later may be seen."""
-        self._sizes = frozenset(sizes)
+        self.custody: list[Event] = []
+        """The restores, rotations and moves that it has met."""
+        self.sizes = frozenset(sizes)
         self._tenants: dict[str, int] = {}
         # For each position, its tenant's number: negative while its content is missing, zero if it should have none.
         self._content = array("i", [0])
@@ -50,9 +60,11 @@ class Chain:
             expected = tree.size + 1
             if position != expected:
                 raise _broken(expected, f"the event is missing, or out of order: position {position} is in its place")
+            if topic in _CUSTODY:
+                self.roots[tree.size] = tree.root()
             if not isinstance(state, bytes) or tree.append(leaf_hash(state)) != one.node:
                 raise _broken(position, "the event does not match its hash: it was edited, moved or inserted")
-            if position in self._sizes:
+            if position in self.sizes:
                 self.roots[position] = tree.root()
             try:
                 fields = orjson.loads(state)
@@ -71,7 +83,9 @@ class Chain:
                 tenant = tenants.get(stream) or tenants.setdefault(stream, len(tenants) + 1)
                 if topic.startswith(_REMOVALS):
                     self._remove(position, tenant, fields.get("positions", ()))
-            except (ValueError, KeyError, TypeError, AttributeError):
+                elif topic in _CUSTODY:
+                    self.custody.append(decode(state, None))
+            except (ValueError, KeyError, TypeError, AttributeError, UnreadableEventError):
                 raise _broken(position, "the stored bytes are not an event") from None
             wanted = fields.get("content_hash")
             content.append(0 if wanted is None else -tenant if body is None else tenant)
@@ -82,8 +96,12 @@ class Chain:
         """Pass an event of which only the hash is known."""
         self.tree.append(hashed_leaf)
         self._content.append(0)
-        if self.tree.size in self._sizes:
+        if self.tree.size in self.sizes:
             self.roots[self.tree.size] = self.tree.root()
+
+    def excuse(self) -> None:
+        """The last event's content was left out on purpose."""
+        self._content[-1] = 0
 
     def end(self, size: int) -> None:
         """The log is over, and should have had `size` events."""
@@ -92,7 +110,7 @@ class Chain:
         if self.tree.size > size:
             raise _broken(max(size, 0) + 1, f"the event lies beyond the head, which says {size}: it was inserted")
         if min(self._content) < 0:
-            for position, tenant in enumerate(self._content):
+            for position, tenant in enumerate(self._content, self.base):
                 if tenant < 0:
                     self._bad(position, "the content is gone, and no erasure or purge accounts for it")
 
@@ -116,11 +134,13 @@ class Chain:
 
     def _remove(self, at: int, tenant: int, positions: Any) -> None:
         for position in sorted(positions):
-            if not 0 < position < at or abs(self._content[position]) not in (0, tenant):
+            if 0 < position <= self.base:
+                continue
+            if not 0 < position < at or abs(self._content[position - self.base]) not in (0, tenant):
                 raise _broken(at, "the removal lists a position that is not an earlier one of its tenant")
-            if self._content[position] > 0 and (self.began_at is None or at <= self.began_at):
+            if self._content[position - self.base] > 0 and (self.began_at is None or at <= self.began_at):
                 self._bad(position, "the content was erased or purged, and is still there")
-            self._content[position] = 0
+            self._content[position - self.base] = 0
 
     def _bad(self, position: int, message: str) -> None:
         self.findings.add(Problem("content", message, position))

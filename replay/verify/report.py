@@ -10,7 +10,7 @@ from stilltrue.domain.errors import StilltrueError
 LISTED = 50
 """How many problems of one kind, in one table, are spelt out. The rest are counted."""
 
-Part: TypeAlias = Literal["file", "log", "content", "head", "schema", "projection", "checkpoint", "proof"]
+Part: TypeAlias = Literal["file", "log", "content", "head", "schema", "projection", "checkpoint", "restore", "proof"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +49,8 @@ class Report:
     """What this check could not show."""
     withheld: int = 0
     """How many events, in one tenant's export, are there only as a hash."""
+    custody: list[str] = field(default_factory=list)
+    """The restores, changes of key and moves that the log records."""
 
 
 class DamagedError(StilltrueError):
@@ -68,6 +70,7 @@ class Findings:
     projections: list[str] = field(default_factory=list)
     checkpoints: list[int] = field(default_factory=list)
     unproven: list[str] = field(default_factory=list)
+    custody: list[str] = field(default_factory=list)
     _counts: Counter[tuple[str, str | None]] = field(default_factory=Counter)
 
     def add(self, problem: Problem) -> None:
@@ -86,4 +89,4 @@ class Findings:
         problems = list(self.in_order())
         first = problems[0].position if problems else None
         lists = (self.projections, self.checkpoints, self.unproven)
-        return Report(not problems, position, root.hex(), first, problems, self.unlisted, *lists)
+        return Report(not problems, position, root.hex(), first, problems, self.unlisted, *lists, custody=self.custody)

@@ -7,7 +7,8 @@ from sqlalchemy import Connection
 
 from stilltrue.domain.events import EVENT_TYPES, Event
 from stilltrue.domain.events.removal import Removal
-from stilltrue.infra.eventstore.mapper import EventMapper, LoggedEvent, OrjsonTranscoder, UnreadableEventError, topic_of
+from stilltrue.infra.eventstore.encoding import UnreadableEventError, topic_of
+from stilltrue.infra.eventstore.mapper import EventMapper, LoggedEvent, OrjsonTranscoder
 from stilltrue.infra.eventstore.recorder import Joined, Recorder
 from stilltrue.replay.verify.report import DamagedError, Problem
 

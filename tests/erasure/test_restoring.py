@@ -57,7 +57,8 @@ def test_a_receipt_erases_again_in_a_restored_backup(tmp_path):
         assert (ledger.erase_again(receipts[0]).ids, ids(ledger.show())) == ([], ["k", "since"])
         assert ledger.verify().ok
     with Ledger(tmp_path / "other.db") as ledger:
-        for wrong in (receipts[0], {"ids": 3}):
+        ledger.ingest([claim("q", "Another record of the same id")])
+        for wrong in (receipts[1], dataclasses.replace(receipts[0], portable=None), {"ids": 3}):
             with pytest.raises(StilltrueError, match="receipt"):
                 ledger.erase_again(wrong)
 
@@ -183,7 +184,9 @@ def test_a_change_that_was_rejected_takes_no_bystander_with_it(ledger, back_up):
         change("promoted", "v", "c", time=now(UTC), subject="birch"),
     ]
     restored.ingest([*earlier, *later])
-    assert restored.erase_again(receipt).ids == ["a", "c", "p", "v"]
+    assert restored.erase_again(receipt).ids == ["a", "c", "p"]
+    ledger.ingest(later)
+    assert ids(restored.history()) == ids(ledger.history())
 
 
 def test_a_baseline_that_has_later_readings_too_stays(ledger, back_up):

@@ -155,7 +155,7 @@ async def test_the_other_ways_out_of_a_doubt_work_as_advised(model, ledger, doub
     [
         ({"fact": f"The token is {SECRET}"}, "a secret is never stored: `fact` holds"),
         ({"evidence": f"https://example.com/?token={SECRET}"}, "`evidence` holds"),
-        ({"scope": SECRET}, "`scope`: Input should be 'episode'"),
+        ({"scope": SECRET}, "`scope`: must be one of episode"),
         ({"fact": [SECRET]}, "`fact`: Input should be a valid string"),
         ({"valid_from": SECRET}, "`valid_from`"),
         ({"valid_from": "078-05-1121"}, "`valid_from`"),

@@ -255,5 +255,5 @@ def test_compaction_leaves_items_alone(store, ledger, clock):
     clock.advance(days=800)
     ledger.compact()
     assert {item.key: item.value for item in store.search(DANA)} == values
-    assert len(ledger.history()) == 6
+    assert len(ledger.history()) == 5
     assert ledger.reviews() == []

@@ -18,7 +18,7 @@ from stilltrue.consumers.pipeline.delivery import Advance, Delivery
 from stilltrue.domain.events import EVENT_TYPES, Event
 from stilltrue.infra.db import schema
 from stilltrue.infra.db.offsets import StaleOffsetError
-from stilltrue.infra.eventstore.mapper import decode
+from stilltrue.infra.eventstore.encoding import decode
 from tests.ledger.saying import PLACE, claim, shown, statuses
 
 WRITER = """

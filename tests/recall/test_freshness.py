@@ -8,7 +8,6 @@ from sqlalchemy import select
 
 from stilltrue import Ledger
 from stilltrue.domain.events.removal import Erased
-from stilltrue.projections import search
 from stilltrue.projections.records import records
 from stilltrue.projections.search import mirror, vectors
 from stilltrue.projections.search import search as searching
@@ -28,7 +27,6 @@ def positions_of(ledger, id):
 def remove(ledger, id):
     with ledger.parts.writer.unit_of_work() as uow:
         uow.remove(Erased, "default", ids=(id,), positions=positions_of(ledger, id))
-        search.forget(uow.connection, "default", [id])
 
 
 def embedded(ledger):

@@ -88,9 +88,10 @@ def test_a_failed_import_makes_no_ledger(file, tmp_path):
 
 
 def test_an_import_needs_an_export_and_an_empty_ledger(file, path, tmp_path):
-    assert "needs an empty ledger" in run("import", file, "--db", path, exit=2).output
+    run("remember", "Pays on time", "--scope", "client", "--subject", "x", "--db", tmp_path / "other.db")
+    assert "needs an empty ledger" in run("import", file, "--db", tmp_path / "other.db", exit=2).output
     assert "is a database" in run("import", path, "--db", tmp_path / "copy.db", exit=2).output
-    file.write_bytes(file.read_bytes().replace(b'"stilltrue_export":1', b'"stilltrue_export":2'))
+    file.write_bytes(file.read_bytes().replace(b'"stilltrue_export":2', b'"stilltrue_export":3'))
     assert "upgrade" in run("import", file, "--db", tmp_path / "copy.db", exit=2).output
     file.write_bytes(orjson.dumps(STORY[0]))
     assert "use `ingest`" in run("import", file, "--db", tmp_path / "copy.db", exit=2).output

@@ -44,7 +44,7 @@ def test_an_empty_ledger_verifies(database):
         ("UPDATE head SET position = 4", 5, "log"),
         ("DELETE FROM head", None, "head"),
         ("DELETE FROM ledger_format", None, "file"),
-        ("DROP TABLE contents", None, "schema"),
+        ("ALTER TABLE contents RENAME TO other", None, "schema"),
         ("DROP TABLE flags", None, "projection"),
         ("ALTER TABLE rejects DROP COLUMN origin", None, "projection"),
         ("ALTER TABLE events RENAME COLUMN node TO other", 1, "log"),
@@ -136,10 +136,10 @@ def test_a_rewrite_is_placed_between_checkpoints(ledger):
 
 
 def test_a_fork_is_found(local, tmp_path):
-    local.export(tmp_path / "all.jsonl")
+    with local.parts.database.outside_transaction() as connection:
+        connection.exec_driver_sql("VACUUM INTO ?", (str(tmp_path / "fork.db"),))
     local.ingest([fact("next", "Budget is 1200", day=20)])
     with Ledger(tmp_path / "fork.db") as fork:
-        fork.import_file(tmp_path / "all.jsonl")
         fork.ingest([fact("next", "Budget is 12", day=20)])
         assert fork.verify().ok
         assert "forked" in fork.verify(local.checkpoint()).problems[0].message

@@ -64,10 +64,18 @@ def test_each_route_s_success_is_as_documented(served, agent, schema):
         "audits": {"questions": [{"question": "fact", "expect": ["so"], "agent": "ads"}]},
         "consistency": {"since": note},
         "verify": {},
+        "policy": {"draft_days": 3},
+        "holds": {"name": "case-12", "subject": "birch"},
+        "release": {"name": "case-12"},
+        "dossier": {"subject": "larkspur"},
         "session": {"key": agent.secret},
     }
     for method, path in TABLE:
-        given = {"body": bodies[path.rpartition("/")[2]]} if method == "POST" else {"query": queries.get(path, {})}
+        given = (
+            {"body": bodies[path.rpartition("/")[2]]}
+            if method in ("POST", "PATCH")
+            else {"query": queries.get(path, {})}
+        )
         named = {name: value for name, value in {"id": "m1", "item": tie, "thread": "t1"}.items() if name + "}" in path}
         response = check(served, agent, schema[path][method].Case(path_parameters=named, **given))
         assert (path, response.status_code) == (path, 204 if method == "DELETE" else 200)

@@ -18,18 +18,19 @@ TABLE = {
 }
 KEYED = {where: route.openapi_extra[ACTION] for where, route in TABLE.items() if where != ("POST", "/v1/session")}
 NEEDS = {
-    "read": "memories history subjects why diff recall context",
+    "read": "memories history subjects why diff recall context policy",
     "write": "records messages",
     "review": "reviews settlements reverts",
     "erase": "erasures",
-    "audit": "status log rejects keys served quality audits checkpoint proofs consistency verify",
+    "audit": "status log rejects keys served quality audits checkpoint proofs consistency verify "
+    "holds exposure dossier",
     "any": "session",
 }
 each_route = pytest.mark.parametrize(("method", "path"), KEYED)
 
 
 def call(client, method, path, **options):
-    body = {"json": claim("m1")} if method == "POST" else {}
+    body = {"json": claim("m1")} if method in ("POST", "PATCH") else {}
     return client.request(method, re.sub(r"{\w+}", "m1", path), **body, **options)
 
 
@@ -89,7 +90,8 @@ def test_the_table_is_the_whole_application_and_each_route_needs_the_right_actio
     assert {route.path_format for route in pages.routes.routes} == {"/healthz", "/readyz", "/", "/console/{name}"}
     assert all(isinstance(route, Gated) and route.include_in_schema for route in TABLE.values())
     expected = {area: action for action, areas in NEEDS.items() for area in areas.split()}
-    assert {where: expected[where[1].split("/")[2]] for where in KEYED} == KEYED
+    exceptions = {("PATCH", "/v1/policy"): "erase"}
+    assert {where: expected[where[1].split("/")[2]] for where in KEYED} | exceptions == KEYED
 
 
 @each_route

@@ -93,12 +93,27 @@ def test_a_memory_goes_whole_with_its_corrections_and_expiries(ledger, clock, mo
     assert kept(ledger) == set()
 
 
+@pytest.mark.parametrize("kind", ["fact", "rule", "exception"])
+def test_a_memory_past_a_timer_of_its_own_is_purged(local, clock, disk, kind):
+    terms = {"kind": kind, "boundary": "January", "expires_at": "2026-02-01"}
+    given(local, claim("a", "Closed for pelican works", attribute="hours", **terms))
+    given(
+        local,
+        claim("b", "Door is blue", attribute="door", expires_at="2026-02-01"),
+        claim("c", "Door is blue", attribute="door"),
+    )
+    clock.advance(days=30)
+    assert compact(local).purged == 0
+    clock.advance(days=2)
+    assert (compact(local).purged, kept(local), b"pelican" in disk()) == (1, {"b", "c"}, False)
+
+
 def test_permanent_memories_and_their_history_are_never_purged(ledger, clock):
     given(
         ledger,
         claim("f1", "Budget is $1", attribute="budget"),
         claim("f2", "Budget is $2", attribute="budget"),
-        claim("timed", "Closed for works", attribute="hours", expires_at="2026-02-01"),
+        claim("timed", "Closed for works", attribute="hours", valid_until="2026-02-01"),
         claim("e", "10% off", attribute="discount", kind="exception", boundary="January only"),
         claim("d1", "Tone is warm", attribute="tone", kind="draft"),
         claim("f3", "Tone is warm", attribute="tone"),

@@ -22,7 +22,7 @@ from stilltrue.domain.admission import Admitted, Read
 from stilltrue.domain.claims import Fields, Ruling, kind_of
 from stilltrue.domain.instants import FOREVER, Instant, shifted
 from stilltrue.domain.memory import Selection
-from stilltrue.domain.policy import Policy
+from stilltrue.domain.policy import DEFAULT_POLICY, PERMANENT_KINDS, Policy
 from stilltrue.domain.timeline.commands import Rule
 from stilltrue.infra.db.dialects import among
 from stilltrue.infra.eventstore.application import Log
@@ -40,12 +40,17 @@ _PENDING = select(_r.tenant, _r.scope, _r.subject, *KNOWN_COLUMNS).where(*IS_UNR
 
 class Resolver:
     def __init__(
-        self, log: Log, models: Models, referee: Referee | None, policy: Policy, now: Callable[[], Instant]
+        self,
+        log: Log,
+        models: Models,
+        referee: Referee | None,
+        policy_of: Callable[[str], Policy],
+        now: Callable[[], Instant],
     ) -> None:
         self._log = log
         self._models = models
         self._referee = referee
-        self._policy = policy
+        self._policy_of = policy_of
         self._now = now
 
     def resolve(self, batch: Sequence[Admitted]) -> None:
@@ -145,7 +150,8 @@ class Resolver:
         get, hasher, kind = fields.get, self._log.hasher, kind_of(fields)
         attribute, start = get("attribute"), get("valid_from") or one.time or now
         slot = hasher.slot(*_subject(one, fields), attribute) if attribute else hasher.own_slot(one.tenant, one.id)
-        end = self._policy.end(kind, start, get("valid_until"), get("expires_at")) or FOREVER
+        policy = DEFAULT_POLICY if kind in PERMANENT_KINDS else self._policy_of(one.tenant)
+        end = policy.end(kind, start, get("valid_until"), get("expires_at")) or FOREVER
         terms = (fields["fact"], attribute, get("many", False), kind, slot, start, end)
         return Known(one.id, *terms, context=one.context, document=one.document)
 

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
         audit,
         conversation,
         erasure,
+        governance,
+        investigation,
         items,
         keys,
         lineage,
@@ -23,12 +25,15 @@ if TYPE_CHECKING:
         transfer,
         undo,
         upkeep,
+        what_if,
     )
 
 __all__ = [
     "audit",
     "conversation",
     "erasure",
+    "governance",
+    "investigation",
     "items",
     "keys",
     "lineage",
@@ -43,6 +48,7 @@ __all__ = [
     "transfer",
     "undo",
     "upkeep",
+    "what_if",
 ]
 
 

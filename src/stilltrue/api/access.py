@@ -1,6 +1,6 @@
 """What every operation is given: the ledger's parts, and the grant of whoever calls."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +10,7 @@ from stilltrue.api.bootstrap import Parts
 from stilltrue.domain.errors import ForbiddenError, StilltrueError
 from stilltrue.domain.grants import OPERATOR, Grant
 from stilltrue.domain.memory import Selection
+from stilltrue.domain.reasons import Reason
 from stilltrue.projections.queries.memories import Reader
 
 
@@ -39,6 +40,11 @@ class Access:
     def unsealed(self) -> None:
         if self.parts.database.sealed:
             raise StilltrueError(self.parts.database.sealed)
+
+    def storable(self, names: Mapping[str, Any]) -> None:
+        """For names that are stored outside any record."""
+        if finding := self.parts.screen.secret(names):
+            raise StilltrueError(str(Reason("secret", finding.field, finding.label)))
 
     def remarks(self, by: str | None, reason: str | None) -> dict[str, str]:
         """Who did something by hand, and why, with any secret redacted. A key's own agent is always named."""

@@ -67,7 +67,8 @@ def _checked(access: Access, questions: Iterable[Mapping[str, Any]], tenant: str
             if question.agent and access.parts.screen.secret({"agent": question.agent}):
                 raise StilltrueError("`agent` holds a credential or an identifying number")
             filters = question.model_dump(exclude={"question", "expect", "agent"})
-            checked.append((question, Selection.of(access.grant, tenant=tenant, **filters)))
+            with access.reader("audit", tenant=tenant, **filters) as reader:
+                checked.append((question, reader.selection))
         except StilltrueError as error:
             raise StilltrueError(f"question {number}: {error}") from None
     if not checked:

@@ -118,7 +118,7 @@ class Parts:
             from stilltrue.language import judge_doubt
 
             referee = (model.model, partial(judge_doubt, model))
-        return Resolver(self.log, self.models, referee, self.settings.policy, self.now)
+        return Resolver(self.log, self.models, referee, self.writer.policy, self.now)
 
     @part
     def ingest(self) -> "Ingest":

@@ -10,7 +10,7 @@ from stilltrue.consumers.formats.chat import turn
 from stilltrue.consumers.formats.defaults import Defaults
 from stilltrue.consumers.formats.json_file import Item
 from stilltrue.consumers.pipeline.delivery import Delivery
-from stilltrue.consumers.pipeline.validation import fresh_id
+from stilltrue.consumers.pipeline.ids import fresh_id
 from stilltrue.domain.errors import BadRecordError, ForbiddenError, StilltrueError, UnavailableError
 from stilltrue.domain.memory import Memory, Selection
 from stilltrue.domain.names import exact

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import inspect, select
@@ -14,8 +14,10 @@ from stilltrue.infra.db import schema
 from stilltrue.infra.db.database import Database, Frozen, NotADatabaseError
 from stilltrue.infra.db.engines import locate
 from stilltrue.infra.db.migrations import migrate
+from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.base import Projection
 from stilltrue.projections.builtin import BUILT_IN, create_built_in
+from stilltrue.projections.views import LATER, create_views
 
 
 def open_database(target: str | os.PathLike[str], *, create: bool) -> Database:
@@ -28,6 +30,8 @@ def open_database(target: str | os.PathLike[str], *, create: bool) -> Database:
     with _closed_on_error(found):
         if outdated := _outdated(found):
             _rebuild(found, outdated)
+        if create and not found.sealed:
+            _add_views(found)
     return found
 
 
@@ -78,6 +82,16 @@ def _outdated(database: Database) -> list[Projection]:
         for projection in BUILT_IN
         if versions.get(projection.name) != projection.version or projection.live_tables().keys() - present
     ]
+
+
+def _add_views(database: Database) -> None:
+    with database.reading() as connection:
+        if set(LATER) <= set(inspect(connection).get_view_names()):
+            return
+    # A role that may not create views can use the ledger all the same.
+    with suppress(UnavailableError), database.writing() as connection:
+        read_head(connection, lock=True)
+        create_views(connection)
 
 
 def _rebuild(database: Database, projections: list[Projection]) -> None:

@@ -12,7 +12,7 @@ from stilltrue.domain.grants import ACTIONS
 from stilltrue.domain.instants import parse_instant
 from stilltrue.domain.keys import ID_BYTES, PREFIX, SECRET_BYTES, Key, digest, id_in
 from stilltrue.domain.memory import Selection, asked
-from stilltrue.domain.records import SCOPES, one_of
+from stilltrue.domain.records import one_of
 from stilltrue.domain.tombstones import subject_keys
 from stilltrue.projections.keys import find_key, list_keys
 
@@ -42,7 +42,8 @@ def create_key(
     until = asked("expires_at", parse_instant, expires_at)
     if until and until <= access.parts.now():
         raise StilltrueError("`expires_at` has already passed: give a time in the future")
-    terms = {"allow": _choices("allow", allow or (), ACTIONS), "scopes": _choices("scopes", scopes, SCOPES)}
+    known = access.parts.writer.policy(tenant).all_scopes
+    terms = {"allow": _choices("allow", allow or (), ACTIONS), "scopes": _choices("scopes", scopes, known)}
     return _make_key(access, tenant, who, list(dict.fromkeys(names)), expires_at=until, **terms)
 
 
@@ -106,7 +107,8 @@ def _make_key(access: Access, tenant: str, agent: str, subjects: list[str], **te
         holder = subject_keys(hasher, tenant, [("collaborator", agent)])
         uow.append(Granted, tenant, key=key_id, listed=bool(subjects), concerns=holder, content=content, **terms)
         for subject in subjects:
-            concerns = subject_keys(hasher, tenant, [(scope, subject) for scope in terms["scopes"] or SCOPES])
+            scopes = terms["scopes"] or access.parts.writer.repository(tenant).policy.all_scopes
+            concerns = subject_keys(hasher, tenant, [(scope, subject) for scope in scopes])
             uow.append(Covered, tenant, key=key_id, concerns=concerns, content={"subject": subject})
     return secret, key(access, key_id)
 

@@ -37,6 +37,7 @@ class Ledger(Verbs[Result]):
     group_commit = operation(lambda: api.records.group_commit)
     dry_run = operation(lambda: api.records.dry_run)
     offsets = operation(lambda: api.records.offsets)
+    consumer_group = operation(lambda: api.records.consumer_group)
     reset_offsets = operation(lambda: api.records.reset_offsets)
 
     add = operation(lambda: api.conversation.add)
@@ -77,6 +78,16 @@ class Ledger(Verbs[Result]):
     erasure_preview = operation(lambda: api.erasure.erasure_preview)
     erase_again = operation(lambda: api.erasure.erase_again)
 
+    receipts = operation(lambda: api.erasure.receipts)
+
+    policy = operation(lambda: api.governance.policy)
+    set_policy = operation(lambda: api.governance.set_policy)
+    holds = operation(lambda: api.governance.holds)
+    add_hold = operation(lambda: api.governance.add_hold)
+    release_hold = operation(lambda: api.governance.release_hold)
+    exposure = operation(lambda: api.investigation.exposure)
+    dossier = operation(lambda: api.investigation.dossier)
+
     consolidate = operation(lambda: api.upkeep.consolidate)
     compact = operation(lambda: api.upkeep.compact)
     background = operation(lambda: api.upkeep.background)
@@ -89,12 +100,15 @@ class Ledger(Verbs[Result]):
     drop_projection = operation(lambda: api.projections.drop_projection)
 
     checkpoint = operation(lambda: api.proving.checkpoint)
+    rotate_key = operation(lambda: api.proving.rotate_key)
     prove = operation(lambda: api.proving.prove)
     prove_consistency = operation(lambda: api.proving.prove_consistency)
     verify = operation(lambda: api.proving.verify_ledger)
 
     export = operation(lambda: api.transfer.export)
     import_file = operation(lambda: api.transfer.import_file)
+    mark_restored = operation(lambda: api.transfer.mark_restored)
+    replay = operation(lambda: api.what_if.replay)
 
     create_key = operation(lambda: api.keys.create_key)
     console_key = operation(lambda: api.keys.console_key)

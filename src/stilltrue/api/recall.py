@@ -6,11 +6,12 @@ from stilltrue.api.access import Access
 from stilltrue.api.arguments import When, between, named
 from stilltrue.domain.briefing import MAX_BUDGET, MIN_BUDGET, SHORTEST_LINE, Briefing, brief
 from stilltrue.domain.errors import StilltrueError
-from stilltrue.domain.events.usage import Served
+from stilltrue.domain.events.usage import Asked, Served
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.memory import Memory, Selection
 from stilltrue.domain.tombstones import subject_keys
 from stilltrue.infra.eventstore.head import read_head
+from stilltrue.projections.governance import policy_of
 from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.usage.sections import Section, drawn
 
@@ -51,7 +52,7 @@ def recall(
     with access.parts.search.answering(selection, question, limit, metadata) as (reader, memories):
         clocks = _clocks(reader) if thread else None
     if thread and clocks:
-        _record(access, selection.tenant, thread, agent, clocks, memories)
+        _record(access, selection.tenant, thread, agent, clocks, memories, {"question": question})
     return memories
 
 
@@ -82,7 +83,10 @@ def context(
     thread, agent = _logged(access, "thread", thread), _logged(access, "agent", agent)
     subjects = [("client", client), ("collaborator", collaborator)]
     subjects += [("connection", each) for each in ([connections] if isinstance(connections, str) else connections)]
-    subjects += [(scope, named("subject", subject)) for scope in ("client", "collaborator", "connection", "org")]
+    if subject is not None:
+        with access.parts.database.reading() as connection:
+            scopes = policy_of(connection, selection.tenant).all_scopes
+        subjects += [(scope, named("subject", subject)) for scope in scopes if scope != "episode"]
     sections = [Section(scope, named(scope, name)) for scope, name in subjects if name is not None]
     sections += [Section("org", named("org", org)), *([Section("episode", thread)] if thread else [])]
     sections = list(dict.fromkeys(sections))
@@ -98,7 +102,7 @@ def context(
         briefing = brief(*drawn(reader, sections, relevant, budget // SHORTEST_LINE), budget)
         clocks = _clocks(reader)
     if thread:
-        _record(access, selection.tenant, thread, agent, clocks, briefing.memories)
+        _record(access, selection.tenant, thread, agent, clocks, briefing.memories, {"task": task} if task else {})
     return briefing
 
 
@@ -117,24 +121,34 @@ def _logged(access: Access, option: str, value: str | None) -> str | None:
 
 
 def _record(
-    access: Access, tenant: str, thread: str, agent: str | None, clocks: dict[str, Instant], memories: Sequence[Memory]
+    access: Access,
+    tenant: str,
+    thread: str,
+    agent: str | None,
+    clocks: dict[str, Instant],
+    memories: Sequence[Memory],
+    asked: dict[str, str],
 ) -> None:
     if access.parts.database.sealed:
         return
     hasher, agent = access.parts.log.hasher, access.grant.agent or agent
-    subjects = {("episode", thread), *((memory.scope, memory.subject) for memory in memories)}
-    subjects |= {("collaborator", agent)} if agent else set()
+    askers = [("episode", thread), *([("collaborator", agent)] if agent else [])]
+    ids, asked = tuple(memory.id for memory in memories), access.parts.screen.redact(asked)
     with access.parts.writer.unit_of_work() as uow:
-        uow.append(
+        serving = uow.append(
             Served,
             tenant,
             thread=hasher.thread(tenant, thread),
-            ids=tuple(memory.id for memory in memories),
+            ids=ids,
             disputed=tuple(memory.id for memory in memories if memory.review),
-            concerns=tuple(subject_keys(hasher, tenant, sorted(subjects))),
+            concerns=tuple(subject_keys(hasher, tenant, askers)),
             content={"thread": thread, "agent": agent},
             **clocks,
         )
+        if asked:
+            subjects = sorted({*askers, *((memory.scope, memory.subject) for memory in memories)})
+            concerns = (*subject_keys(hasher, tenant, subjects), *ids)
+            uow.append(Asked, tenant, serving=serving.position, concerns=concerns, content=asked)
 
 
 def _clocks(reader: Reader) -> dict[str, Instant]:

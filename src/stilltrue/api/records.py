@@ -13,6 +13,7 @@ from stilltrue.consumers.pipeline.ingest import BATCH
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.grants import OPERATOR
 from stilltrue.domain.records import Result
+from stilltrue.infra.db.custody import copy_of
 from stilltrue.infra.db.offsets import Offset
 
 
@@ -50,6 +51,13 @@ def offsets(access: Access) -> dict[tuple[str, int], Offset]:
     """How far each Kafka partition has been read."""
     access.as_operator("read offsets")
     return access.parts.ingest.offsets()
+
+
+def consumer_group(access: Access) -> str:
+    """Two ledgers in one group would each get only some of the partitions, so a copy has a group of its own."""
+    with access.parts.database.reading() as connection:
+        copy = copy_of(connection)
+    return f"stilltrue-{access.parts.log.ledger_id}{f'-{copy.name}' if copy else ''}"
 
 
 def reset_offsets(access: Access, topic: str) -> None:

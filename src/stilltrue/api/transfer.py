@@ -6,13 +6,20 @@ from pathlib import Path
 from typing import BinaryIO
 
 from stilltrue.api.access import Access
-from stilltrue.domain.errors import StilltrueError
-from stilltrue.domain.memory import Selection
+from stilltrue.api.arguments import between
+from stilltrue.api.proving import signing_key
+from stilltrue.domain.errors import StilltrueError, UnavailableError
+from stilltrue.domain.events.base import WHOLE_LEDGER
+from stilltrue.domain.events.custody import Restored
+from stilltrue.infra.db.custody import note_copy
 from stilltrue.infra.paths import expanded
 from stilltrue.replay.transfer.exporter import Transfer, export_to_path, export_to_stream
+from stilltrue.replay.transfer.extracts import Extract, Part
 from stilltrue.replay.transfer.importer import import_export, opened
+from stilltrue.replay.transfer.move import Move
 from stilltrue.replay.transfer.offline import ExportCopy
 from stilltrue.replay.verify.stored import OnProgress, unwatched
+from stilltrue.services.erasure.secure_delete import scrub
 
 
 def export(
@@ -20,30 +27,50 @@ def export(
     file: str | os.PathLike[str] | BinaryIO,
     *,
     tenant: str | None = None,
+    after: int = 0,
+    for_auditor: bool = False,
+    with_quarantined: bool = False,
+    move: bool = False,
     progress: OnProgress | None = None,
 ) -> Transfer:
-    """Write the whole ledger, or one tenant's part of it, to a path or a binary stream."""
-    if tenant is None and access.grant.tenant is None:
-        access.as_operator("export every tenant")
-    else:
-        # What is in quarantine goes with it, and only a reviewer may see that.
-        access.grant.require("audit")
-        access.grant.require_whole("review")
-        tenant = Selection.of(access.grant, tenant=tenant).tenant
-    database = access.parts.database
+    """Write the whole ledger, its tail `after` a position, or one tenant's part, to a path or a binary stream.
+
+    `for_auditor` is one tenant without what is in quarantine. With `move`, the tenant's part imports as a new ledger.
+    """
+    database, extract = access.parts.database, _extract(access, tenant, after, for_auditor, with_quarantined, move)
     if isinstance(database, ExportCopy) and database.tenant is not None:
         raise StilltrueError(f"{database.name} is already one tenant's export: copy the file")
     if not isinstance(file, str | os.PathLike):
-        return export_to_stream(database, file, tenant, progress or unwatched)
+        return export_to_stream(database, file, extract, progress or unwatched)
     if isinstance(database, ExportCopy) and expanded(file).resolve() == database.source.resolve():
         raise StilltrueError(f"{file} is the ledger itself: name another file")
-    return export_to_path(database, Path(file), tenant, progress or unwatched)
+    return export_to_path(database, Path(file), extract, progress or unwatched)
+
+
+def _extract(
+    access: Access, tenant: str | None, after: int, for_auditor: bool, with_quarantined: bool, move: bool
+) -> Extract:
+    whole = tenant is None and access.grant.tenant is None and not for_auditor
+    if between("after", after, 0, 2**62) and not whole:
+        raise StilltrueError("a tail is of the whole ledger: --after goes with neither --tenant nor --for-auditor")
+    if (with_quarantined and not for_auditor) or (move and (for_auditor or tenant is None)):
+        raise StilltrueError("--with-quarantined goes with --for-auditor, and --move with --tenant alone")
+    if whole:
+        access.as_operator("export every tenant")
+        return Part(after=after)
+    tenant, redacted = access.grant.tenant_for(access.whole_tenant(tenant)), for_auditor and not with_quarantined
+    if move:
+        access.as_operator("move a tenant")
+        return Move(tenant, signing_key(access), access.parts.now())
+    if not redacted:
+        access.grant.require("review")
+    return Part(tenant, redacted=redacted)
 
 
 def import_file(
     access: Access, file: str | os.PathLike[str] | BinaryIO, *, progress: OnProgress | None = None
 ) -> Transfer:
-    """Make this empty ledger the one that was exported. A damaged or cut file imports nothing."""
+    """Make this empty ledger the one that was exported, or bring a copy up to date. A bad file imports nothing."""
     access.as_operator("import a ledger")
     access.unsealed()
     with opened(Path(file)) if isinstance(file, str | os.PathLike) else nullcontext(file) as stream:
@@ -52,4 +79,18 @@ def import_file(
         access.parts.log.identify(connection)
     for listener in access.parts.writer.after_commit:
         listener()
+    access.parts.forget_cached()
+    if not scrub(access.parts.database):
+        raise UnavailableError(
+            "it is imported, but a reader keeps erased text in the database's files: let it end, and import again"
+        )
     return transfer
+
+
+def mark_restored(access: Access, *, by: str | None = None, reason: str | None = None) -> int:
+    """Record that this database was put back from a backup. Call it before anything else is written."""
+    access.as_operator("record a restore")
+    with access.parts.writer.unit_of_work() as uow:
+        uow.withdraw()
+        note_copy(uow.connection, uow.position)
+        return uow.append(Restored, WHOLE_LEDGER, content=access.remarks(by, reason) or None).position

@@ -18,9 +18,17 @@ SECTIONS = {
         "review": ["review"],
         "revert": ["revert", "reset-clock"],
         "upkeep": ["consolidate", "compact"],
-        "erase": ["erase"],
     },
-    "Replay and prove": {"replay": ["rebuild", "export", "import"], "proof": ["checkpoint", "verify", "prove"]},
+    "Govern": {
+        "governance": ["policy", "hold"],
+        "investigation": ["exposure", "dossier"],
+        "erase": ["erase", "receipts"],
+    },
+    "Replay and prove": {
+        "replay": ["rebuild", "replay"],
+        "transfer": ["export", "import", "mark-restored"],
+        "proof": ["checkpoint", "verify", "prove", "rotate-key"],
+    },
     "Serve": {"serve": ["serve", "keys"], "mcp": ["mcp"]},
 }
 MODULES = {name: module for section in SECTIONS.values() for module, names in section.items() for name in names}

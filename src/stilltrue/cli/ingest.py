@@ -52,6 +52,7 @@ def ingest(
     batches = _batches(file, format, defaults)
     size = size_of(file)
     ledger = _dry_run(db) if dry_run else open_ledger(db, create=True)
+    ledger.policy(tenant=defaults["tenant"]).insist_on(Selection.of(scope=defaults["scope"]).scope)
     report = click.get_current_context().with_resource(
         Report(as_json=as_json, dry_run=dry_run, survey=dry_run or format in OTHER_PRODUCTS)
     )

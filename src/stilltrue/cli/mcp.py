@@ -75,4 +75,6 @@ def mcp(
 
             serve_http(open_ledger(db), DEFAULT_PORT if port is None else port, announce)
         else:
-            serve_stdio(open_ledger(db, create=not read_only), grant)
+            ledger = open_ledger(db, create=not read_only)
+            ledger.policy(tenant=grant.tenant).insist_on(*grant.scopes)
+            serve_stdio(ledger, grant)

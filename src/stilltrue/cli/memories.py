@@ -83,7 +83,7 @@ def why(id: str, db: str | None, as_json: bool, **asked: Any) -> None:
 
     lineage = open_ledger(db).why(id, **asked)
     if as_json:
-        json_line({**asdict(lineage.memory), "related": lineage.related, "steps": lineage.steps})
+        json_line(asdict(lineage.memory) | {name: getattr(lineage, name) for name in ("related", "steps", "disputes")})
     else:
         _print_lineage(lineage)
 
@@ -145,7 +145,13 @@ def _print_lineage(lineage: "Lineage") -> None:
     m = lineage.memory
     say(told(m) or "", "bold")
     about = {"id": m.id, "subject": f"{m.scope}/{m.subject}", "attribute": m.attribute, "kind": m.kind}
-    dates = {"state": m.state, "from": m.valid_from, "until": m.valid_until, "recorded": m.recorded_at}
+    dates = {
+        "state": m.state,
+        "said by": m.speaker,
+        "from": m.valid_from,
+        "until": m.valid_until,
+        "recorded": m.recorded_at,
+    }
     grounds = {"sources": m.sources, "evidence": m.evidence, "rationale": m.rationale, "metadata": m.metadata or None}
     details({**about, **dates, **grounds}.items())
     if lineage.related:
@@ -155,3 +161,9 @@ def _print_lineage(lineage: "Lineage") -> None:
     say()
     columns = ["position", "event", "id", "time", "agent", "source", "reason", "ruling"]
     table(columns, map(attrgetter(*columns), lineage.steps))
+    for dispute in lineage.disputes:
+        say()
+        rivals = f", with {cell(dispute.rivals)}" if dispute.rivals else ""
+        say(f"In review from {cell(dispute.flagged_at)}: {dispute.reason}{rivals} ({dispute.item})", "bold")
+        columns = ["position", "at", "verdict", "kept", "by", "reason"]
+        table(columns, map(attrgetter(*columns), dispute.verdicts), empty="It is still open.")

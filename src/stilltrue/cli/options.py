@@ -32,11 +32,16 @@ valid_at = click.option("--valid-at", metavar="TIME", help="What was true then. 
 
 agent = click.option("--agent", help="Only what this agent published.")
 
+after = click.option("--after", type=click.IntRange(0, 2**62), default=0, metavar="POSITION", help="Start after this.")
 common = _together(db, as_json)
+remarks = _together(
+    click.option("--reason", help="Why."),
+    click.option("--by", metavar="NAME", help="Who is doing this. [default: your login name]"),
+)
 clocks = _together(valid_at, known_at)
 filters = _together(
     tenant,
-    click.option("--scope", help="episode, client, collaborator, connection or org."),
+    click.option("--scope", help="episode, client, collaborator, connection, org, or one that the policy adds."),
     click.option("--subject", help="Who or what it is about."),
     click.option("--attribute", help="Which property of the subject."),
 )

@@ -2,13 +2,13 @@
 
 import sys
 from dataclasses import asdict
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
 from stilltrue.cli import options
 from stilltrue.cli.options import example, open_ledger
-from stilltrue.cli.output import json_line, progress, say, table
+from stilltrue.cli.output import cell, json_line, progress, say, table
 
 if TYPE_CHECKING:
     from stilltrue.domain.events import Event
@@ -36,15 +36,30 @@ def checkpoint(public_key: bool, db: str | None, as_json: bool) -> None:
 )
 @click.option("--checkpoint", "kept", metavar="FILE", multiple=True, help="One kept earlier. May be repeated.")
 @click.option("--key", metavar="KEY|FILE", help="The public key. [default: that of this machine's signing key]")
+@click.option(
+    "--accept-restore",
+    "accepted",
+    type=int,
+    metavar="POSITION",
+    multiple=True,
+    help="Pass a checkpoint whose events were given up in the restore recorded there.",
+)
 @click.option("--proof", type=click.File("rb"), help="Check this output of `prove` instead. Needs no ledger.")
 @options.common
-def verify(kept: tuple[str, ...], key: str | None, proof: BinaryIO | None, db: str | None, as_json: bool) -> None:
+def verify(
+    kept: tuple[str, ...],
+    key: str | None,
+    accepted: tuple[int, ...],
+    proof: BinaryIO | None,
+    db: str | None,
+    as_json: bool,
+) -> None:
     """Check the log, its content and the projections, or an export. Changes nothing."""
     from stilltrue.api import proving
 
     if proof is None:
         with progress("Verifying") as advance:
-            report = proving.verify(db, kept, key=key, progress=advance)
+            report = proving.verify(db, kept, key=key, accept_restores=accepted, progress=advance)
         report_on(report, as_json=as_json)
         return
     if kept:
@@ -89,6 +104,17 @@ def prove(
         raise SystemExit(1) from None
 
 
+@click.command("rotate-key", epilog=example("stilltrue rotate-key --reason yearly > ledger.pub"))
+@click.option("--lost", is_flag=True, help="The old key is gone. Auditors then have to be given the new one.")
+@options.remarks
+@options.common
+def rotate_key(by: str | None, db: str | None, as_json: bool, **terms: Any) -> None:
+    """Sign with a new key from now on, and print its public key."""
+    rotation = open_ledger(db).rotate_key(by=by or options.login(), **terms)
+    json_line(rotation) if as_json else click.echo(rotation.public_key)
+    say("The new key's file is beside the old one's. Back it up, and copy it to each machine that signs.", err=True)
+
+
 def events(count: int) -> str:
     return f"{count:,} event{'' if count == 1 else 's'}"
 
@@ -125,6 +151,8 @@ def _failure(report: "Report") -> None:
 
 
 def _unproven(report: "Report") -> None:
+    for sentence in report.custody:
+        say(sentence)
     for sentence in report.unproven:
         say(sentence, "yellow")
 
@@ -136,4 +164,5 @@ def _row(event: "Event") -> tuple[object, ...]:
     start = (event.position, moment_of(event.recorded_at), event.name)
     if isinstance(event, Change):
         return (*start, event.record.id, event.fields.get("subject"), event.fields.get("fact"))
-    return (*start, None, None, None)
+    said = {name: getattr(event, name, None) for name in ("verdict", "kept", "ids")} | (event.content or {})
+    return (*start, getattr(event, "item", None), None, [f"{name}: {cell(v)}" for name, v in said.items() if v])

@@ -24,7 +24,7 @@ agent = click.option("--agent", help="Who is asking, for the record of a thread.
 )
 @click.argument("question")
 @options.tenant
-@click.option("--scope", help="episode, client, collaborator, connection or org.")
+@click.option("--scope", help="episode, client, collaborator, connection, org, or one that the policy adds.")
 @click.option("--subject", multiple=True, help="Who or what it is about. May be repeated.")
 @click.option("--attribute", help="Which property of the subject.")
 @click.option("--kind", multiple=True, help="Only this kind of memory, such as rule. May be repeated.")
@@ -85,6 +85,8 @@ def _print_servings(servings: "list[Serving]", as_json: bool) -> None:
             json_line(serving)
             continue
         say(f"{cell(serving.served_at)}, event {serving.position}, to {serving.agent or 'an unnamed agent'}", "bold")
+        if serving.question:
+            say(f"Asked: {serving.question}")
         print_memories(serving.memories)
         if serving.removed:
             say(f"Since erased or purged: {cell(serving.removed)}")

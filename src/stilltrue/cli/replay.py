@@ -1,14 +1,18 @@
-"""rebuild, export and import."""
+"""rebuild and replay."""
 
-import sys
-from pathlib import Path
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from stilltrue.cli import options
+from stilltrue.cli.memories import told
 from stilltrue.cli.options import example, open_ledger
-from stilltrue.cli.output import json_line, progress, say
+from stilltrue.cli.output import cell, json_line, listing, progress, say
 from stilltrue.cli.proof import events, report_on
+
+if TYPE_CHECKING:
+    from stilltrue.domain.memory import Memory
 
 
 @click.command(epilog=example("stilltrue rebuild", "stilltrue rebuild --check timeline"))
@@ -38,31 +42,22 @@ def rebuild(names: tuple[str, ...], check: bool, drop: bool, db: str | None, as_
     json_line(report) if as_json else say(f"Rebuilt {', '.join(report.projections)} from {events(report.position)}.")
 
 
-@click.command(epilog=example("stilltrue export ledger.jsonl", "stilltrue export acme.jsonl --tenant acme"))
-@click.argument("file")
-@options.any_tenant
+@click.command(epilog=example("stilltrue replay --settings stricter.toml", "stilltrue replay --subject larkspur"))
+@click.option("--settings", "file", metavar="FILE", help="The policy, screen and models to try. [default: today's]")
+@options.tenant
+@click.option("--subject", help="Print only this subject's differences.")
 @options.common
-def export(file: str, tenant: str | None, db: str | None, as_json: bool) -> None:
-    """Write the ledger, or one tenant, to a JSON Lines file. `-` is standard output."""
-    ledger = open_ledger(db)
-    with progress("Exporting") as advance:
-        done = ledger.export(sys.stdout.buffer if file == "-" else file, tenant=tenant, progress=advance)
-    if file != "-":
-        json_line(done) if as_json else say(f"Exported {events(done.events)} to {file}. Root hash {done.root}")
+def replay(file: str | None, db: str | None, as_json: bool, **asked: Any) -> None:
+    """Print what would be believed now under other settings or models. Changes nothing."""
+    from stilltrue.infra.settings import load_settings
+
+    settings = load_settings(file) if file else None
+    with progress("Replaying") as advance:
+        found = open_ledger(db).replay(settings, progress=advance, **asked)
+    columns: dict[str, Any] = {"change": attrgetter("change"), "subject": lambda one: (one.before or one.after).subject}
+    columns |= {"now": lambda one: _believed(one.before), "would be": lambda one: _believed(one.after)}
+    listing(found, columns, as_json=as_json, empty="The same would be believed.")
 
 
-@click.command("import", epilog=example("stilltrue import ledger.jsonl --db postgresql://localhost/memory"))
-@click.argument("file")
-@options.common
-def import_(file: str, db: str | None, as_json: bool) -> None:
-    """Load an export into a new or empty ledger. `-` is standard input."""
-    from stilltrue.replay.transfer.importer import insist_on_export, opened
-
-    if file != "-" and not Path(file).is_fifo():
-        with opened(Path(file)) as stream:
-            insist_on_export(stream)
-    ledger = open_ledger(db, create=True)
-    with progress("Importing") as advance:
-        done = ledger.import_file(sys.stdin.buffer if file == "-" else file, progress=advance)
-    name = ledger.location
-    json_line(done) if as_json else say(f"Imported {events(done.events)} into {name}. Root hash {done.root}")
+def _believed(memory: "Memory | None") -> str | None:
+    return f"{told(memory)} (until {cell(memory.valid_until)})" if memory and memory.valid_until else told(memory)

@@ -33,8 +33,7 @@ if TYPE_CHECKING:
     show_default=True,
     help="Whether the period goes by a record's own time, or by when the ledger stored it.",
 )
-@click.option("--reason", help="Why.")
-@click.option("--by", metavar="NAME", help="Who is reverting. [default: your login name]")
+@options.remarks
 @click.option("--dry-run", is_flag=True, help="Only show what would change.")
 @click.option("--yes", is_flag=True, help="Do not preview or ask.")
 @options.tenant

@@ -21,9 +21,7 @@ if TYPE_CHECKING:
     from stilltrue.projections.queries.status import Standing
 
 _UNSHOWN = {"position", "recorded_at", "tenant", "event", "content", "concerns", "placements", "positions"}
-_UNSHOWN |= {"bars", "sayings", "filings"}
-
-after = click.option("--after", type=click.IntRange(0, 2**62), default=0, metavar="POSITION", help="Start after this.")
+_UNSHOWN |= {"bars", "sayings", "filings", "deliveries", "absent", "touched", "note"}
 
 
 @click.command(epilog=example("stilltrue status --bootstrap 127.0.0.1:9092"))
@@ -65,7 +63,7 @@ def status(bootstrap: str | None, tenant: str | None, db: str | None, as_json: b
 
 
 @click.command(epilog=example("stilltrue log --after 120 --limit 20", "stilltrue log --follow --json"))
-@after
+@options.after
 @click.option("--limit", type=click.IntRange(1, 2**62), help="Stop after this many.")
 @click.option("--follow", "-f", is_flag=True, help="Keep printing events as they are recorded.")
 @options.agent
@@ -88,7 +86,7 @@ def log(after: int, limit: int | None, follow: bool, db: str | None, as_json: bo
 
 
 @click.command(epilog=example("stilltrue rejects --json"))
-@after
+@options.after
 @options.any_tenant
 @options.common
 def rejects(after: int, tenant: str | None, db: str | None, as_json: bool) -> None:

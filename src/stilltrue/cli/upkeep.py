@@ -20,6 +20,7 @@ _DEEDS = {
     "expired": "expiries recorded",
     "baselines": "baselines written",
     "purged": "timed memories purged",
+    "on_hold": "due, and kept by a hold",
     "merged": "duplicates merged",
     "contradictions": "contradictions flagged",
     "synonyms": "synonymous attributes flagged",

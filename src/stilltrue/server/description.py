@@ -56,15 +56,8 @@ def _complete(path: str, operation: dict[str, Any]) -> None:
     if action:
         codes |= {400, 401, 403, 429}
         codes |= {408, 409, 413, 415} if "requestBody" in operation else set()
-        codes |= (
-            {404, 409}
-            if "{" in path
-            else {404}
-            if action in ("erase", "review")
-            else {409}
-            if action == "audit"
-            else set()
-        )
+        codes |= {404} if "{" in path or action in ("erase", "review", "audit") else set()
+        codes |= {409} if "{" in path or action == "audit" else set()
         codes |= {422} if path == "/v1/records" else set()
     if action not in (None, NO_KEY):
         operation["security"] = [{name: []} for name in _SECURITY]

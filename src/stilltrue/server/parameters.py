@@ -1,11 +1,14 @@
 """The parameters that routes share. The ledger reads and checks their values."""
 
 import re
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
 
 from stilltrue.domain.records import SCOPES
+
+T = TypeVar("T")
 
 DEFAULT_PAGE, MAX_PAGE = 500, 1000
 
@@ -20,7 +23,7 @@ def _with_plus(time: str) -> str:
 Time = Annotated[
     str, Field(max_length=100, examples=["2026-07-01", "2026-06-30T09:12:00Z"]), AfterValidator(_with_plus)
 ]
-Scope = Annotated[str, WithJsonSchema({"type": "string", "enum": list(SCOPES)})]
+Scope = Annotated[str, WithJsonSchema({"type": "string", "examples": list(SCOPES)})]
 
 
 class Asking(BaseModel):
@@ -54,3 +57,10 @@ class Clocks(Known):
 class Paging(InQuery):
     limit: int = Field(DEFAULT_PAGE, ge=1, le=MAX_PAGE, description="The most items in the page.")
     cursor: str | None = Field(None, description="The last page's `next_cursor`. Send the other parameters unchanged.")
+
+
+@dataclass(frozen=True, slots=True)
+class Items(Generic[T]):
+    """A list that is short enough to need no pages."""
+
+    items: list[T]

@@ -14,6 +14,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from stilltrue.domain.errors import ForbiddenError, NotFoundError, StilltrueError, UnavailableError
+from stilltrue.domain.holds import OnHoldError
 from stilltrue.domain.records import Result
 from stilltrue.infra.db.database import ConflictError
 from stilltrue.replay.verify.report import DamagedError
@@ -36,7 +37,7 @@ MEANINGS = {
     503: "The database or a model is out of reach. The same request may work later.",
 }
 
-_CODES = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, DamagedError: 409}
+_CODES = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, OnHoldError: 409, DamagedError: 409}
 _UNROUTED = {404: "there is no such route: /openapi.json lists them", 405: "this route does not take that method"}
 _PLAIN_NAME = re.compile(r"[A-Za-z_-]{1,24}")
 _LISTED = 5

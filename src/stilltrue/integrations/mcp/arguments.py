@@ -4,17 +4,15 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from stilltrue.domain.records import Scope
-
 _SCOPES = (
     "What the subject is. client: a customer or account that the work is for. collaborator: a person you work with, "
     "such as the user. connection: an external system or integration. org: your own organisation. "
-    "episode: one conversation or task, whose notes end with it."
+    "episode: one conversation or task, whose notes end with it. A ledger may have further scopes of its own."
 )
 _TIME = "An ISO 8601 date or time, in UTC unless it says otherwise."
 
 Id = Annotated[str, Field(min_length=1, description="A memory's id, exactly as a tool returned it.")]
-AnyScope = Annotated[Scope | None, Field(description=_SCOPES)]
+AnyScope = Annotated[str | None, Field(description=_SCOPES)]
 ValidAt = Annotated[str | None, Field(description=f"Ask what was true then, and not now. {_TIME}")]
 KnownAt = Annotated[str | None, Field(description=f"Ask what had been recorded by then. {_TIME}")]
 Thread = Annotated[str | None, Field(description="This conversation's id, if you have one. What you saw is logged.")]
@@ -41,7 +39,7 @@ class Remember(Arguments):
     fact: str = Field(
         description="A sentence or two that stands alone, with names and dates in place of 'he' or 'today'."
     )
-    scope: Scope = Field(description=_SCOPES)
+    scope: str = Field(description=_SCOPES)
     subject: str = Field(description="Who or what it is about. It is matched exactly, so spell it as recall does.")
     attribute: str | None = Field(
         None,

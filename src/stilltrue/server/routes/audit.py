@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
 from typing import Annotated, Any
@@ -24,7 +23,7 @@ from stilltrue.replay.verify.report import Report
 from stilltrue.server.gate import View, needs, router
 from stilltrue.server.limits import TooManyError
 from stilltrue.server.pager import Page, Pager
-from stilltrue.server.parameters import Asking, Paging
+from stilltrue.server.parameters import Asking, Items, Paging
 
 routes = router("audit")
 
@@ -48,6 +47,7 @@ class RecallTest(Asking):
 
 class Verification(Asking):
     checkpoints: list[str] = Field([], max_length=100, description="The `note` of each checkpoint to hold the log to.")
+    accept_restores: list[int] = Field([], max_length=100, description="The positions of restores that you know of.")
 
 
 class Growth(Asking):
@@ -74,16 +74,6 @@ class Proof(TypedDict):
     checkpoint: str
 
 
-@dataclass(frozen=True, slots=True)
-class Servings:
-    items: list[Serving]
-
-
-@dataclass(frozen=True, slots=True)
-class Keys:
-    items: list[Key]
-
-
 @routes.get("/status", **needs("audit"))
 def get_status(view: View) -> Standing:
     """The head of the log, and the tenant's counts."""
@@ -105,15 +95,15 @@ def list_rejects(view: View, query: Annotated[After, Query()]) -> Page[Reject]:
 
 
 @routes.get("/keys", **needs("audit"))
-def list_keys(view: View) -> Keys:
+def list_keys(view: View) -> Items[Key]:
     """Who may do what in this tenant. Keys are made and revoked on the command line alone."""
-    return Keys(view.keys())
+    return Items(view.keys())
 
 
 @routes.get("/served/{thread:path}", **needs("audit"))
-def list_served(view: View, thread: str) -> Servings:
+def list_served(view: View, thread: str) -> Items[Serving]:
     """What a thread was shown, each time, as it stood then."""
-    return Servings(view.served(thread))
+    return Items(view.served(thread))
 
 
 @routes.get("/quality", **needs("audit"))
@@ -152,7 +142,7 @@ def verify(view: View, request: Request, body: Verification | None = None) -> Re
     """Check the log, its content and the projections. Changes nothing. A failed check is a 200 with `ok` false."""
     checkpoints = [_parsed(note) for note in body.checkpoints] if body else []
     with _alone(request):
-        return view.verify(checkpoints)
+        return view.verify(checkpoints, accept_restores=body.accept_restores if body else ())
 
 
 def _parsed(note: str) -> Checkpoint:

@@ -3,18 +3,21 @@
 from pydantic import Field
 
 from stilltrue.server.gate import View, needs, router
-from stilltrue.server.parameters import Asking, Scope
+from stilltrue.server.parameters import Asking, Items, Scope
 from stilltrue.services.erasure.receipt import Preview, Receipt
 
 routes = router("erase")
 
 
 class Erasure(Asking):
-    """Either `id`, or `subject` and optionally `scope`."""
+    """Either `id`, or `subject` and optionally `scope`, or `whole_tenant` with the `tenant`'s name."""
 
-    id: str | None = None
+    id: str | list[str] | None = None
     subject: str | None = None
     scope: Scope | None = None
+    whole_tenant: bool = False
+    tenant: str | None = None
+    anyway: bool = Field(False, description="Go on though the subject is stored only in another spelling or scope.")
     reason: str | None = Field(None, description="Why. It is kept, less any erased name or text.")
 
 
@@ -28,3 +31,9 @@ def preview_erasure(view: View, body: Erasure) -> Preview:
 def erase(view: View, body: Erasure) -> Receipt:
     """Remove content for good. A 503 with a `receipt` means it is gone from view but not yet from the files: repeat."""
     return view.erase(**body.given())
+
+
+@routes.get("/erasures", **needs("erase"))
+def list_receipts(view: View) -> Items[Receipt]:
+    """The receipts of the tenant's erasures, oldest first."""
+    return Items(view.receipts())

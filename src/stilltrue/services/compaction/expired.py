@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import Connection, Select, and_, exists, or_, select
 
 from stilltrue.domain.claims import Entry, kind_of
-from stilltrue.domain.instants import FOREVER, Instant, shifted
+from stilltrue.domain.instants import FOREVER, Instant
 from stilltrue.domain.policy import SCRATCH_KINDS, Policy
 from stilltrue.infra.db.dialects import among
 from stilltrue.infra.db.schema import contents
@@ -47,21 +46,17 @@ class Spent:
         return [e for e in self.entries if e.content and (e.placement.memory == e.id or _is_held_claim(e))]
 
 
-def candidates(policy: Policy, now: Instant) -> list[Select[*tuple[Any, ...]]]:
+def candidates(now: Instant) -> list[Select[*tuple[Any, ...]]]:
     """Queries that find one record at least of all that may be spent."""
-    aged = [
-        and_(_r.kind == kind, _r.valid_from <= shifted(now, -timedelta(days=getattr(policy, f"{kind}_days"))))
-        for kind in sorted(PURGED_KINDS)
-    ]
     own_timer = exists().where(contents.c.position == _r.position, contents.c.body.contains('"expires_at"'))
-    ended = HEADS.where(_r.kind.in_(sorted(PURGED_KINDS)), _p.valid_until <= now, ~IS_BASELINE)
+    ended = HEADS.where(_p.valid_until <= now, ~IS_BASELINE)
     held = select(_r.id).where(
         _r.status.in_(("quarantined", "reverted")), _r.type.in_(_STATING), ~_r.replaced, _r.removed.is_(None)
     )
-    return [ended.where(or_(*aged, own_timer)), held]
+    return [ended.where(or_(_r.kind.in_(sorted(PURGED_KINDS)), own_timer)), held]
 
 
-def spent(step: Step, ids: list[str], policy: Policy, now: Instant) -> Iterator[Spent]:
+def spent(step: Step, ids: list[str], now: Instant) -> Iterator[Spent]:
     """Of the memories that these records begin, those whose every claim is past its own timer."""
     step.identity_map.load(ids=ids, names=ids)
     firsts = step.identity_map.all(ids)
@@ -71,7 +66,7 @@ def spent(step: Step, ids: list[str], policy: Policy, now: Instant) -> Iterator[
         whole = Spent(_whole(step, first, members))
         # Several of the records may lead to the same whole. It counts for the earliest.
         leads = first is min(whole.heads, key=lambda entry: entry.placement.position, default=None)
-        if leads and all(_kept_until(entry, policy) <= now for entry in whole.entries):
+        if leads and all(_kept_until(entry, step.policy) <= now for entry in whole.entries):
             yield whole
 
 
@@ -113,14 +108,15 @@ def _is_held_claim(entry: Entry) -> bool:
 def _kept_until(entry: Entry, policy: Policy) -> Instant:
     """When a record's own timer runs out, however early it was closed. Never, for what lasts."""
     claim, fields = entry.claim, entry.fields
-    if (claim and claim.kind not in PURGED_KINDS) or is_baseline(entry):
+    own_timer = "expires_at" in fields if fields else bool(claim and claim.timed)
+    if (claim and claim.kind not in PURGED_KINDS and not own_timer) or is_baseline(entry):
         return FOREVER
     if fields is None:
         return ""
     if claim:
         timer = policy.end(claim.kind, claim.valid_from, None, fields.get("expires_at"))
         return max(timer or FOREVER, claim.valid_until or FOREVER)
-    if _is_held_claim(entry) and (kind := kind_of(fields)) in PURGED_KINDS:
+    if _is_held_claim(entry) and ((kind := kind_of(fields)) in PURGED_KINDS or own_timer):
         start = fields.get("valid_from") or entry.header.time
         return policy.end(kind, start, None, fields.get("expires_at")) or FOREVER
     # A correction in quarantine may yet make the memory permanent.

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, case, func, select
 
 from stilltrue.domain.events.upkeep import Compacted
 from stilltrue.infra.db.schema import events
-from stilltrue.infra.eventstore.mapper import decode, topic_of
+from stilltrue.infra.eventstore.encoding import decode, topic_of
 from stilltrue.projections.queries.selection import holding
 from stilltrue.projections.records import records
 from stilltrue.projections.timeline import placements
@@ -33,6 +33,7 @@ def close_run(run: Run) -> list[Growth]:
     growth = []
     for tenant, count in sorted(counts.items()):
         before, size, done = last[tenant], (count["memories"], count["subjects"]), dict(+run.done[tenant])
+        done.pop("on_hold", None)
         grew = before is not None and count["memories"] > before.memories and not count["new"]
         growth.append(Growth(tenant, *size, before.memories if before else None, count["new"], grew))
         if done or size != ((before.memories, before.subjects) if before else (0, 0)):

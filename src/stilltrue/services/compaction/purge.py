@@ -1,16 +1,15 @@
 """Recording what has run out, and dropping timed content once nothing more is to be learnt from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 
 from sqlalchemy import exists, or_
 
 from stilltrue.domain.events.upkeep import Lapsed
 from stilltrue.domain.instants import Instant, shifted
-from stilltrue.domain.policy import Policy
 from stilltrue.infra.db.schema import events
+from stilltrue.infra.eventstore.encoding import topic_of
 from stilltrue.infra.eventstore.head import read_head
-from stilltrue.infra.eventstore.mapper import topic_of
 from stilltrue.projections.records import mentions, records
 from stilltrue.projections.threads import passed_over, unread_threads
 from stilltrue.projections.timeline import placements
@@ -23,7 +22,7 @@ _r, _p, _m = records.c, placements.c, mentions.c
 
 
 def record_expiries(run: Run) -> None:
-    """Of the memories that are kept after their end. For the rest, that is done as they are purged."""
+    """Of the memories of the lasting kinds. For the rest, that is done as they are purged."""
     recorded = exists().where(_m.tenant == _r.tenant, _m.name == _r.id, events.c.position == _m.position)
     uncut = or_(_p.notes.is_(None), _p.notes.startswith("[null"))
     ended = HEADS.where(_p.ending == "expired", _p.valid_until <= run.now, _p.kind.not_in(sorted(PURGED_KINDS)), uncut)
@@ -37,24 +36,30 @@ def record_expiries(run: Run) -> None:
 
 def purge_spent(run: Run, consolidate: Callable[[str, str], None], *, reads_all: bool) -> None:
     """With an extractor that `reads_all` languages, a turn that was passed over has to be read first like any other."""
-    policy, horizons = run.settings.policy, Horizons(run)
-    for query in candidates(policy, run.now):
+    horizons = Horizons(run)
+    for query in candidates(run.now):
         for tenant, rows in run.pages(query):
             ids = [row.id for row in rows]
             with run.looking(tenant) as step:
                 through = read_head(step.connection).position
-                wholes = list(spent(step, ids, policy, run.now))
+                due = list(spent(step, ids, run.now))
+                wholes = _not_on_hold(step, due)
+                run.done[tenant]["on_hold"] += len(due) - len(wholes)
                 waiting = _unread(step, wholes, through, reads_all)
             for thread in sorted(waiting):
                 consolidate(tenant, thread)
             if not wholes:
                 continue
             with run.changing(tenant) as step:
-                wholes = list(spent(step, ids, policy, run.now))
+                wholes = _not_on_hold(step, spent(step, ids, run.now))
                 waiting = set() if run.dry else _unread(step, wholes, through, reads_all)
                 ready = [one for one in wholes if waiting.isdisjoint(one.threads) and _as_seen(one, through)]
-                _purge(run, step, _not_spared(step, ready, policy, run.now), horizons)
+                _purge(run, step, _not_spared(step, ready, run.now), horizons)
     horizons.roll_months()
+
+
+def _not_on_hold(step: Step, wholes: Iterable[Spent]) -> list[Spent]:
+    return [one for one in wholes if not any(map(step.is_on_hold, one.entries))]
 
 
 def _unread(step: Step, wholes: list[Spent], through: int, again: bool) -> set[str]:
@@ -62,9 +67,9 @@ def _unread(step: Step, wholes: list[Spent], through: int, again: bool) -> set[s
     return unread_threads(step.connection, step.tenant, threads, through, again=again)
 
 
-def _not_spared(step: Step, wholes: list[Spent], policy: Policy, now: Instant) -> list[Spent]:
+def _not_spared(step: Step, wholes: list[Spent], now: Instant) -> list[Spent]:
     """A turn that could not be read is kept for a second period, in which a language model may be set."""
-    oldest = shifted(now, -timedelta(days=2 * policy.transcript_days))
+    oldest = shifted(now, -timedelta(days=2 * step.policy.transcript_days))
     spared = {position for position, said in passed_over(step.connection, step.tenant).items() if said > oldest}
     return [one for one in wholes if spared.isdisjoint(entry.placement.position for entry in one.entries)]
 
@@ -79,7 +84,8 @@ def _purge(run: Run, step: Step, wholes: list[Spent], horizons: Horizons) -> Non
     outdone, refused = horizons.roll(step, [e for e in claims if e.claim and e.claim.kind == "metric"])
     wholes = [one for one in wholes if refused.isdisjoint(one.entries)]
     heads = [head for one in wholes for head in one.heads]
-    lapsed = tuple(head.id for head in heads if head.placement.ending == "expired" and not head.placement.cut)
+    ran_out = [head.placement for head in heads if head.placement.ending == "expired" and not head.placement.cut]
+    lapsed = tuple(placement.id for placement in ran_out if placement.kind in PURGED_KINDS)
     run.done[step.tenant].update(expired=len(lapsed), purged=len(heads))
     if step.uow:
         if lapsed:

@@ -87,7 +87,9 @@ def _promotion(run: Run, step: Step, place: Place, threads: dict[str, str]) -> D
         "tenant": place.tenant,
     }
     # A note is not screened for one-offs, since it is short-lived. A rule is.
-    if step.identity_map.get(record["id"]) or run.ingest.screen.doubt({**fields, "kind": "rule"}):
+    if step.identity_map.get(record["id"]) or run.ingest.screen.keeping(step.policy.keeps).doubt(
+        {**fields, "kind": "rule"}
+    ):
         return None
     return Delivery(record, BY, derived_from=tuple(entry.id for entry in own if entry is not notes[-1]))
 

@@ -28,6 +28,8 @@ class Compaction:
     expired: int = 0
     baselines: int = 0
     purged: int = 0
+    on_hold: int = 0
+    """Timed memories that are due, and kept by a hold."""
     merged: int = 0
     contradictions: int = 0
     synonyms: int = 0

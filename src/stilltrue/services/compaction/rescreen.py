@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from stilltrue.domain.claims import Content, Entry
 from stilltrue.domain.quarantine import reason_for
+from stilltrue.domain.reasons import Reason
 from stilltrue.domain.records import BOUNDARIES
 from stilltrue.domain.screen import Finding, Screen
 from stilltrue.domain.timeline.commands import Amend
@@ -29,7 +30,7 @@ def screen_again(run: Run) -> None:
     # Keyed, since a pattern may spell out what it guards.
     chore = "screening " + run.ingest.writer.log.hasher.thread("", rules)
     through, found = run.head(), 0
-    secrets: dict[tuple[str, str], str] = {}
+    secrets: dict[tuple[str, str], Finding] = {}
     for tenant, rows in run.pages(_STORED.where(_r.position <= through), after=run.reached(chore)):
         personal = []
         for row in rows:
@@ -37,7 +38,7 @@ def screen_again(run: Run) -> None:
             if finding := _secret(screen, content):
                 found += (tenant, row.id) not in secrets
                 if found <= limit:
-                    secrets[tenant, row.id] = finding.label
+                    secrets[tenant, row.id] = finding
             elif not row.replaced and row.status != "quarantined" and _personal(screen, content, inherited=True):
                 personal.append(row.id)
         if personal:
@@ -48,17 +49,21 @@ def screen_again(run: Run) -> None:
             "so none was: narrow the pattern if it is too wide, else raise compaction.max_erasures"
         )
         return
-    for (tenant, record_id), label in secrets.items():
-        _erase(run, tenant, record_id, label)
-    run.reach(chore, through)
+    if all([_erase(run, *place, finding) for place, finding in secrets.items()]):  # noqa: C419
+        run.reach(chore, through)
+    else:
+        run.problem("a hold covers records that hold a secret: they stay in quarantine, and go once it is released")
 
 
-def _erase(run: Run, tenant: str, record_id: str, label: str) -> None:
+def _erase(run: Run, tenant: str, record_id: str, finding: Finding) -> bool:
     with run.changing(tenant) as step:
-        entry = step.identity_map.get(record_id)
-        if step.uow and entry and entry.content:
-            erase_unasked(step.uow, tenant, [record_id], by=BY, reason=f"screening again found {label}")
+        entry, reason = step.identity_map.get(record_id), f"screening again found {finding.label}"
+        if step.uow and entry and entry.content and not erase_unasked(step.uow, tenant, [record_id], BY, reason):
+            if not entry.header.held:
+                step.uow.decide(tenant, Amend(record_id, {"held": Reason("secret", finding.field, finding.label)}))
+            return False
     run.done[tenant]["erased"] += 1
+    return True
 
 
 def _secret(screen: Screen, content: Content) -> Finding | None:
@@ -78,12 +83,11 @@ def _personal(screen: Screen, content: Content, *, inherited: bool) -> Finding |
 
 def _quarantine(run: Run, tenant: str, ids: list[str]) -> None:
     with run.changing(tenant) as step:
+        screen = run.ingest.screen.keeping(step.policy.keeps)
         for entry in step.identity_map.all(ids):
             if entry.content is None or entry.header.held or entry.header.released:
                 continue
-            if finding := _personal(
-                run.ingest.screen, entry.content, inherited=not _vouched_for(step.identity_map, entry)
-            ):
+            if finding := _personal(screen, entry.content, inherited=not _vouched_for(step.identity_map, entry)):
                 run.done[tenant]["quarantined"] += 1
                 if step.uow:
                     step.uow.decide(tenant, Amend(entry.id, {"held": reason_for(finding)}))

@@ -85,7 +85,7 @@ class Horizons:
         """A reading that outlasts its month's baseline would later be counted a second time."""
         sources = among(_r.id, claim_of(month).derived_from)
         left = select(_r.id).where(_r.tenant == step.tenant, sources, _r.removed.is_(None)).limit(1)
-        return not _in_review(step, month) and not step.connection.execute(left).first()
+        return not _in_review(step, month) and not step.is_on_hold(month) and not step.connection.execute(left).first()
 
     def _add_all(self, step: Step, periods: dict[tuple[Series, Period], list[Entry]]) -> tuple[list[str], set[Entry]]:
         outdone, refused = [], set()
@@ -95,7 +95,7 @@ class Horizons:
                 continue
             if record.body and not self._write(step, series, period, record):
                 refused.update(its)
-            elif old:
+            elif old and not step.is_on_hold(old):
                 outdone.append(old.id)
         return outdone, refused
 

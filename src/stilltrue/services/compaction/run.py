@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from typing import Any, TypeAlias
 
@@ -12,12 +13,16 @@ from sqlalchemy import Connection, Row, Select
 
 from stilltrue.consumers.pipeline.ingest import Ingest
 from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork
+from stilltrue.domain.claims import Entry
 from stilltrue.domain.errors import UnavailableError
+from stilltrue.domain.holds import Hold, hold_on
 from stilltrue.domain.instants import Instant
+from stilltrue.domain.policy import Policy
 from stilltrue.domain.timeline.identity_map import IdentityMap
 from stilltrue.infra.db.database import Database
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.infra.settings import Settings
+from stilltrue.projections.governance import policy_of, standing_holds
 from stilltrue.projections.records import records
 from stilltrue.projections.repository import SqlRepository
 from stilltrue.services.compaction.jobs import Lease, note, progress
@@ -39,7 +44,15 @@ class Step:
     tenant: str
     connection: Connection
     identity_map: IdentityMap
+    policy: Policy
     uow: UnitOfWork | None = None
+
+    @cached_property
+    def _holds(self) -> list[Hold]:
+        return standing_holds(self.connection, self.tenant)
+
+    def is_on_hold(self, entry: Entry) -> bool:
+        return hold_on(entry, self._holds, self.identity_map) is not None
 
 
 @dataclass
@@ -77,7 +90,8 @@ class Run:
     def looking(self, tenant: str) -> Iterator[Step]:
         self.carry_on()
         with self.database.reading() as connection:
-            yield Step(tenant, connection, IdentityMap(SqlRepository(tenant, lambda: connection)))
+            policy = policy_of(connection, tenant, self.ingest.writer.unrecorded)
+            yield Step(tenant, connection, IdentityMap(SqlRepository(tenant, lambda: connection)), policy)
 
     @contextmanager
     def changing(self, tenant: str) -> Iterator[Step]:
@@ -89,7 +103,8 @@ class Run:
         self.carry_on()
         with self.ingest.writer.unit_of_work() as uow:
             self.lease.renew(uow.connection)
-            yield Step(tenant, uow.connection, uow.decider(tenant).identity_map, uow)
+            decider = uow.decider(tenant)
+            yield Step(tenant, uow.connection, decider.identity_map, decider.terms.policy, uow)
 
     def pages(self, query: Select[*tuple[Any, ...]], after: int = 0) -> Iterator[tuple[str, Rows]]:
         """The rows of a query on `records`, a page and a tenant at a time. Each page is a read of its own."""

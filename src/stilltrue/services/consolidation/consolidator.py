@@ -176,7 +176,7 @@ class Consolidator:
 
     def _timely(self, excerpt: Excerpt, extracts: list[Extract]) -> list[Extract]:
         """A thread that is read late must not leave notes that are themselves due to be purged."""
-        oldest = self._writer.clock() - timedelta(days=self._writer.policy.task_days)
+        oldest = self._writer.clock() - timedelta(days=self._writer.policy(excerpt.tenant).task_days)
         recent = {turn.id for turn in excerpt.turns if instant(turn.time) > instant(oldest)}
         return [extract for extract in extracts if extract.kind != "task" or not recent.isdisjoint(extract.turns)]
 

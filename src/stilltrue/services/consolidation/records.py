@@ -52,7 +52,13 @@ def distilled(excerpt: Excerpt, extracts: Sequence[Extract], extractor: str) -> 
             **{name: getattr(extract, name) for name in ("scope", "subject", "attribute", "kind", "fact", "rationale")},
         }
         yield Delivery(
-            record, ORIGIN, grant=grant, derived_from=extract.turns, held=extract.held, context=extract.context
+            record,
+            ORIGIN,
+            grant=grant,
+            derived_from=extract.turns,
+            said_by=(last.fields or {}).get("speaker"),
+            held=extract.held,
+            context=extract.context,
         )
 
 

@@ -1,34 +1,35 @@
 """Working out an erasure, without changing anything."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-import orjson
-
-from stilltrue.consumers.pipeline.validation import is_made_up
+from stilltrue.consumers.pipeline.ids import is_made_up
 from stilltrue.domain.claims import Entry, fields_of
 from stilltrue.domain.errors import ForbiddenError, NotFoundError
-from stilltrue.domain.events.changes import Rejected, Undone
-from stilltrue.domain.events.removal import Erased
-from stilltrue.domain.events.review import Reopened, Settled
+from stilltrue.domain.events import Event
+from stilltrue.domain.events.access import Covered, Granted
+from stilltrue.domain.events.removal import Erased, Touched
+from stilltrue.domain.events.usage import Asked, Served
 from stilltrue.domain.grants import Grant
+from stilltrue.domain.holds import Hold, hold_on
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.names import KeyedHasher
+from stilltrue.domain.timeline.identity_map import IdentityMap
+from stilltrue.domain.timeline.links import Links
 from stilltrue.domain.tombstones import delivery_key, subjects_of
-from stilltrue.infra.eventstore.mapper import topic_of
+from stilltrue.infra.eventstore.application import events_at
+from stilltrue.infra.eventstore.encoding import topic_of
+from stilltrue.projections.governance import standing_holds
 from stilltrue.services.erasure.queries import ErasureQueries
-from stilltrue.services.erasure.quotations import Censor, is_sentence, name_pattern, spelt, strings_in
+from stilltrue.services.erasure.quotations import Censor, name_pattern, strings_in
 from stilltrue.services.erasure.reach import Reach, fact_of
 from stilltrue.services.erasure.redaction import Trimming, texts_of, trim
+from stilltrue.services.erasure.repeats import Repeats
+from stilltrue.services.erasure.sweep import Found
 
-_REMARKS = {
-    topic_of(Rejected): ("id", "origin"),
-    topic_of(Erased): ("by", "reason"),
-    topic_of(Settled): ("by", "reason"),
-    topic_of(Reopened): ("by", "reason"),
-    topic_of(Undone): ("by", "reason"),
-}
-"""Free text in other events, where a name can turn up without the event knowing."""
+_REMARKS = ("id", "origin", "by", "reason", "name", "thread", "agent", "question", "task")
+"""Free text in other events than records, where a name or a sentence can turn up without the event knowing."""
+_KEYS = (topic_of(Granted), topic_of(Covered))
 
 
 @dataclass
@@ -37,39 +38,56 @@ class Plan:
     entries: list[Entry]
     why: dict[str, str]
     positions: list[int]
-    trimming: Trimming
-    censor: Censor
-    mentions: list[str]
+    trimming: Trimming = field(default_factory=Trimming)
+    censor: Censor = field(default_factory=lambda: Censor(()))
+    mentions: list[str] = field(default_factory=list)
     """Records that stay although they hold the name or quote the fact."""
+    others: list[Event] = field(default_factory=list)
+    """The events, other than records, that lose their content."""
+    holds: list[Hold] = field(default_factory=list)
+    """Those that forbid it."""
+    kept: list[str] = field(default_factory=list)
+    """Changes that stay, and that would be turned away if they came afterwards."""
+    subject: str | None = None
+    scopes: Sequence[str | None] = ()
     bars: list[str] = field(default_factory=list)
     named: list[str] = field(default_factory=list)
     earlier: list[str] = field(default_factory=list)
     """Ids that went in an earlier erasure of the same thing."""
     deliveries: list[str] = field(default_factory=list)
     """The `delivery_key` of each record of that erasure that came with no id."""
+    before: list[Touched] = field(default_factory=list)
+    """What else those erasures put in their receipts."""
     as_of: Instant | None = None
     """When that erasure was made, if it was made in another copy of the ledger."""
+    confined: bool = False
+
+    @property
+    def keys(self) -> list[str]:
+        """The access keys that stop working, or lose a subject."""
+        return sorted({event.key for event in self.others if isinstance(event, Granted | Covered)})
+
+    @property
+    def servings(self) -> list[int]:
+        """Those that lose their question, or their thread and agent."""
+        told = (e.serving if isinstance(e, Asked) else e.position for e in self.others if isinstance(e, Asked | Served))
+        return sorted(set(told))
+
+    @property
+    def remarks(self) -> list[int]:
+        """The rejects, verdicts and other events that lose who, where and why."""
+        return [event.position for event in self.others if not isinstance(event, Granted | Covered | Asked | Served)]
 
 
 def plan_records(queries: ErasureQueries, grant: Grant, ids: Sequence[str], *, alone: bool = False) -> Plan:
     reach, named = Reach(queries, grant, alone=alone), queries.identity_map.all(ids)
     if len(named) < len(ids) or not all(map(reach.covers, named)):
-        raise NotFoundError(f"no record in tenant {queries.tenant} has this id: check the id and --tenant")
+        which = "this id" if len(ids) == 1 else "one of these ids, so nothing was erased"
+        raise NotFoundError(f"no record in tenant {queries.tenant} has {which}: check the id and --tenant")
     for entry in named:
         reach.take(entry, "named")
     reach.spread()
-    stated: dict[str, set[str]] = {}
-    for entry in queries.identity_map.all(reach.taken):
-        fields = entry.fields or {}
-        if reach.taken[entry.id] != "quotation" and entry.header.type != "message" and "fact" in fields:
-            stated.setdefault(fields.get("subject", ""), set()).add(fields["fact"])
-    for subject, facts in stated.items():
-        reach.take_turns(queries.turns_naming(subject), facts)
-    reach.spread()
-    quotations = {spelt(fact) for facts in stated.values() for fact in facts if is_sentence(fact)}
-    rows = ((row.id, spelt(row.fact)) for row in queries.said_of(stated) if not row.replaced)
-    quoting = [record_id for record_id, words in rows if any(one in words for one in quotations)]
-    plan = _plan(reach, None, set(), quoting)
+    plan = plan_rest(reach, None, set(), [])
     plan.named = list(ids)
     if gone := {entry.id for entry in named if entry.erased}:
         plan.earlier = sorted(gone)
@@ -93,6 +111,7 @@ def _recall(plan: Plan, erasures: Sequence[Erased]) -> None:
     """Let the receipt of a second attempt serve for the first, which may never have given one."""
     plan.earlier = sorted(set(plan.earlier).union(*(event.ids for event in erasures)))
     plan.deliveries = sorted({key for event in erasures for key in event.deliveries})
+    plan.before = [event.touched for event in erasures if event.touched]
 
 
 def deliveries_of(hasher: KeyedHasher, tenant: str, entries: Iterable[Entry]) -> dict[str, str]:
@@ -120,45 +139,79 @@ def plan_keys(reach: Reach, subject: str | None, scopes: Sequence[str | None], k
                 if entry.claim is None:
                     reach.take(entry, "change")
     reach.spread()
-    plan = _plan(reach, subject, others, naming)
-    if subject:
-        pattern, reissued = name_pattern(subject), plan.trimming.reissued
-        rid = {one for one, (_, content) in reissued.items() if not any(map(pattern.search, texts_of(content)))}
-        plan.mentions = [one for one in plan.mentions if one not in rid]
-    plan.bars = keys
+    plan = plan_rest(reach, subject, others, naming)
+    plan.subject, plan.scopes, plan.bars = subject, scopes, keys
     return plan
 
 
 def _search(reach: Reach, subject: str, scopes: Sequence[str | None], others: set[int]) -> list[str]:
     """Take the subject's records, and add other events that name it to `others`. Gives records that only name it."""
     pattern, own, naming = name_pattern(subject), [], []
-    for row in reach.queries.naming(subject):
-        content = orjson.loads(row.body)
-        if row.id is None:
-            remarks = strings_in([content.get(name) for name in _REMARKS.get(row.topic, ())])
-            if not reach.grant.confined and any(map(pattern.search, remarks)):
-                others.add(row.position)
+    for found in reach.queries.naming(subject):
+        if found.id is None:
+            if not reach.grant.confined and any(map(pattern.search, _remarks(found))):
+                others.add(found.position)
             continue
-        fields = fields_of(content)
+        fields = fields_of(found.content)
         if any(name == subject and (at is None or {at, None} & {*scopes}) for at, name in subjects_of(fields)):
-            if not row.replaced:
-                own.append(row.id)
+            if not found.replaced:
+                own.append(found.id)
             elif reach.grant.covers(fields.get("scope"), fields.get("subject")):
-                reach.outgrown.add(row.position)
-        elif not row.replaced and any(map(pattern.search, texts_of(content))):
-            naming.append(row.id)
+                reach.outgrown.add(found.position)
+        elif not found.replaced and any(map(pattern.search, texts_of(found.content))):
+            naming.append(found.id)
     for entry in reach.queries.identity_map.all(own):
         reach.take(entry, "subject")
     return naming
 
 
-def _plan(reach: Reach, name: str | None, others: set[int], naming: Iterable[str]) -> Plan:
-    queries, ids = reach.queries, list(reach.taken)
-    entries, trimming = queries.identity_map.all(ids), trim(reach, name)
-    positions = {*queries.positions(ids), *queries.concerning(ids), *others, *reach.outgrown, *trimming.positions}
+def _remarks(found: Found) -> list[str]:
+    """A key goes only with its own agent or subject, and not with one of a similar name."""
+    return [] if found.topic in _KEYS else list(strings_in([found.content.get(name) for name in _REMARKS]))
+
+
+def plan_rest(reach: Reach, name: str | None, others: set[int], naming: Iterable[str]) -> Plan:
+    """From the records that `reach` has taken to all else that holds their sentences, and what becomes of it."""
+    queries = reach.queries
+    repeats = Repeats(reach, name)
+    for found in queries.quoting(repeats.sentences):
+        if found.id is not None:
+            repeats.meet(found)
+        elif not reach.grant.confined and repeats.sentences.within(*_remarks(found)):
+            others.add(found.position)
+    reach.spread()
+    ids = list(reach.taken)
+    trimming = trim(reach, name, {one: its for one, its in repeats.in_side_fields.items() if one not in reach.taken})
+    others.update(queries.concerning(ids))
     if not reach.grant.confined:
-        positions.update(position for position, _ in queries.rejected(ids))
-    staying = queries.identity_map.all([record_id for record_id in naming if record_id not in reach.taken])
-    mentions = sorted(entry.id for entry in staying if reach.covers(entry))
-    censor = Censor(filter(None, map(fact_of, entries)), name)
-    return Plan(queries.tenant, entries, reach.taken, sorted(positions), trimming, censor, mentions)
+        others.update(position for position, _ in queries.rejected(ids))
+    plan = Plan(queries.tenant, queries.identity_map.all(ids), reach.taken, [], trimming, confined=reach.grant.confined)
+    plan.censor = Censor(filter(None, map(fact_of, plan.entries)), name)
+    for entry in queries.identity_map.all(sorted({*naming, *repeats.holding}.difference(ids))):
+        texts = list(texts_of(trimming.reissued[entry.id][1] if entry.id in trimming.reissued else entry.content or {}))
+        holds_it = (name and any(map(name_pattern(name).search, texts))) or repeats.sentences.within(*texts)
+        if holds_it and reach.covers(entry):
+            plan.mentions.append(entry.id)
+    plan.kept = sorted({change.id for change in changes_around(queries.identity_map, plan.entries)}.difference(ids))
+    holds = standing_holds(queries.connection, queries.tenant)
+    own = {hold.position: set(e.concerns) for hold in holds for e in events_at(queries.connection, [hold.position])}
+    plan.others = events_at(queries.connection, others.difference(own))
+    plan.positions = sorted({*queries.positions(ids), *others.difference(own), *reach.outgrown, *trimming.positions})
+    touched = [*plan.entries, *queries.identity_map.all(trimming.reissued)]
+    plan.holds = [
+        hold
+        for hold in holds
+        if hold.covers({"subject": name, "thread": name})
+        or any(hold_on(entry, [hold], queries.identity_map) for entry in touched)
+        or any(own[hold.position].intersection(event.concerns) for event in plan.others)
+    ]
+    return plan
+
+
+def changes_around(identity_map: IdentityMap, erased: Sequence[Entry]) -> Iterator[Entry]:
+    """The changes that ingest refuses once these are erased: those to them, and corrections of what they corrected."""
+    identity_map.load(names=[entry.id for entry in erased])
+    for entry in erased:
+        yield from identity_map.changes_to(entry.id)
+        for earlier in Links(identity_map).lineage(entry, across_moves=True)[1:] if entry.placement.struck else ():
+            yield from (one for one in identity_map.changes_to(earlier.id) if one.header.type == "corrected")

@@ -1,6 +1,6 @@
 """The questions that a removal asks of one tenant's stored records."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, cast
 
 import orjson
@@ -10,15 +10,16 @@ from stilltrue.domain.claims import Entry
 from stilltrue.domain.events.removal import Erased, Filing, Purged
 from stilltrue.domain.instants import Instant
 from stilltrue.domain.timeline.identity_map import IdentityMap
-from stilltrue.infra.db.dialects import among, like_in_any_case
+from stilltrue.infra.db.dialects import among
 from stilltrue.infra.db.schema import contents, events
 from stilltrue.infra.eventstore.application import events_at
-from stilltrue.infra.eventstore.mapper import topic_of
+from stilltrue.infra.eventstore.encoding import topic_of
 from stilltrue.projections.flags import flags
 from stilltrue.projections.records import mentions, records, rejects
 from stilltrue.projections.repository import SqlRepository
 from stilltrue.projections.timeline import placements
-from stilltrue.services.erasure.quotations import words_of
+from stilltrue.services.erasure.quotations import Sentences
+from stilltrue.services.erasure.sweep import Found, Sweep
 
 _r = records.c
 _SAID = (_r.position, _r.id, _r.type, _r.replaced, _r.scope, _r.subject, _r.attribute, _r.fact, _r.speaker)
@@ -26,7 +27,8 @@ Rows = list[Row[*tuple[Any, ...]]]
 
 
 class ErasureQueries:
-    def __init__(self, connection: Connection, tenant: str) -> None:
+    def __init__(self, connection: Connection, tenant: str, sweep: Sweep | None = None) -> None:
+        self.sweep = sweep or Sweep()
         self.connection = connection
         self.tenant = tenant
         self.repository = SqlRepository(tenant, lambda: connection)
@@ -49,13 +51,6 @@ class ErasureQueries:
         """Every version of every record that states a fact about these subjects. A turn's subject is its thread."""
         query = select(*_SAID, _r.resolution).where(_r.tenant == self.tenant, among(_r.subject, list(subjects)))
         return list(self.connection.execute(query.where(_r.fact.is_not(None))))
-
-    def turns_naming(self, subject: str) -> Rows:
-        """The turns that a subject spoke, or that may be about it."""
-        named = or_(_r.speaker == subject, _r.details.contains(orjson.dumps(subject).decode(), autoescape=True))
-        # Reading the table in its own order beats walking the tenant's index.
-        query = select(*_SAID).where(_r.kind == "transcript", named, _r.tenant + "" == self.tenant)
-        return list(self.connection.execute(query))
 
     def names(self) -> set[str]:
         """Every subject, speaker, and subject that a turn is about."""
@@ -113,20 +108,24 @@ class ErasureQueries:
             [event] = cast("list[Purged]", events_at(self.connection, [position]))
             yield from (filing for filing in event.filings if not set(keys).isdisjoint(filing.keys))
 
-    def naming(self, name: str) -> Iterator[Row[*tuple[Any, ...]]]:
-        """One pass over all content, for whatever might hold a name. `id` is set where the event is a record."""
-        exact = orjson.dumps(name).decode()[1:-1].replace("/", "//").replace("%", "/%")
-        spellings = {"_".join(words_of(name)) or exact}
-        if len(next(iter(spellings))) != len(exact):
-            spellings.add(exact)
-        if not name.isascii():
-            spellings |= {cased(one) for one in spellings for cased in (str.lower, str.upper, str.title)}
-        like = like_in_any_case(contents.c.body, self.connection.dialect)
-        query = (
-            select(contents.c.position, contents.c.body, events.c.stream, events.c.topic, _r.id, _r.replaced)
-            .outerjoin(events, events.c.position == contents.c.position)
-            .outerjoin(records, _r.position == contents.c.position)
-            .where(or_(*(like(f"%{one}%", escape="/") for one in sorted(spellings))))
-        )
-        with self.connection.execute(query) as rows:
-            yield from (row for row in rows if row.stream == self.tenant)
+    def naming(self, name: str) -> list[Found]:
+        """Whatever might hold a name."""
+        return [found for found in self.sweep.naming(self.connection, name) if found.tenant == self.tenant]
+
+    def quoting(self, sentences: Sentences) -> list[Found]:
+        """Whatever holds one of some sentences."""
+        return [found for found in self.sweep.quoting(self.connection, sentences) if found.tenant == self.tenant]
+
+    def latest(self, count: int) -> list[str]:
+        """The ids of the records that the tenant's last events are of."""
+        query = select(_r.id).join_from(events, records, _r.position == events.c.position)
+        query = query.where(events.c.stream == self.tenant).order_by(events.c.version.desc()).limit(count)
+        return sorted(set(self.connection.scalars(query)))
+
+    def arrivals(self, ids: Collection[str]) -> dict[str, int]:
+        """The position of each record's first event."""
+        query = select(_r.id, func.min(_r.position)).where(_r.tenant == self.tenant, among(_r.id, list(ids)))
+        return dict(self.connection.execute(query.group_by(_r.id)).all())
+
+    def ids(self) -> Iterable[str]:
+        return self.connection.scalars(select(_r.id).where(_r.tenant == self.tenant).distinct()).all()

@@ -62,6 +62,26 @@ def strings_in(value: Any) -> Iterator[str]:
             yield from strings_in(part)
 
 
+class Sentences:
+    """Those of some facts that are long enough not to recur by chance. Any number are looked for in one pass."""
+
+    def __init__(self, facts: Iterable[str]) -> None:
+        self.facts = frozenset(filter(is_sentence, facts))
+        self._by_start: dict[tuple[str, ...], list[tuple[str, str]]] = {}
+        for fact in self.facts:
+            words = spelt(fact)
+            self._by_start.setdefault(tuple(words.split()[:SENTENCE_WORDS]), []).append((words, fact))
+
+    def within(self, *texts: str) -> list[str]:
+        """The facts that one of the texts quotes."""
+        found = []
+        for spelling in (spelt(text) for text in texts if len(text) >= SENTENCE_WORDS):
+            words = spelling.split()
+            starts = self._by_start.keys() & zip(*(words[n:] for n in range(SENTENCE_WORDS)), strict=False)
+            found += [fact for start in starts for quoted, fact in self._by_start[start] if quoted in spelling]
+        return sorted(set(found))
+
+
 class Censor:
     """Takes erased facts, and an erased name, out of text that stays."""
 

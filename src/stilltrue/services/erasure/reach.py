@@ -50,10 +50,6 @@ class Reach:
             self.taken[entry.id] = why
             self._next.append((entry, quoted or fact_of(entry)))
 
-    def take_turns(self, rows: Iterable[Any], facts: Iterable[str]) -> None:
-        """Take those of some turns that quote one of `facts`."""
-        self._take_quoting([(row.id, spelt(row.fact)) for row in rows], facts)
-
     def spread(self) -> None:
         while batch := self._next:
             self._next = []

@@ -12,7 +12,7 @@ from stilltrue.services.erasure.quotations import Censor, is_sentence, strings_i
 from stilltrue.services.erasure.reach import Reach, fact_of
 
 _INHERITED = ("evidence", "rationale", "metadata", "source")
-_ASIDES = (*_INHERITED, "boundary", "reason", "thread", "agent", "origin")
+_ASIDES = (*_INHERITED, "boundary", "reason", "thread", "agent", "origin", "said_by", "extra")
 _SUBSTANCE = ("subject", "attribute", "fact", "text", "speaker", "about")
 _FIELD_SETS = ("record", "claim", "amended")
 
@@ -27,12 +27,17 @@ class Trimming:
     """The served records that lose a source."""
 
 
-def trim(reach: Reach, name: str | None) -> Trimming:
-    """`name` is the subject, when one is erased. What left that subject then keeps nothing that it inherited."""
-    stock, trimming = reach.queries, Trimming()
+def trim(reach: Reach, name: str | None, quoting: Mapping[str, list[Entry]]) -> Trimming:
+    """`name` is the subject, when one is erased. What left that subject then keeps nothing that it inherited.
+
+    `quoting` has further records to trim, each with the erased ones whose sentence it holds.
+    """
+    queries, trimming = reach.queries, Trimming()
     forebears = _forebears(reach)
-    for event in cast("list[Change]", events_at(stock.connection, stock.positions(forebears))):
-        [entry], content = stock.identity_map.all([event.record.id]), event.content
+    for record_id, quoted in quoting.items():
+        forebears.setdefault(record_id, []).extend(quoted)
+    for event in cast("list[Change]", events_at(queries.connection, queries.positions(forebears))):
+        [entry], content = queries.identity_map.all([event.record.id]), event.content
         if content is None:
             continue
         erased = forebears[entry.id]

@@ -2,30 +2,21 @@
 
 from contextlib import suppress
 
-from sqlalchemy import Connection, inspect, select
+from sqlalchemy import inspect, select
 
 from stilltrue.domain.errors import UnavailableError
 from stilltrue.domain.events.removal import SCRUB
 from stilltrue.infra.db.database import Database
-from stilltrue.infra.db.rows import execute_many
 from stilltrue.infra.db.schema import chores
 from stilltrue.infra.db.vacuum import vacuum
 from stilltrue.projections.runner import owned
 
 PATIENCE_SECONDS = 10.0
 """How long to wait for a reader that still sees the database as it was before the removal."""
-_OWE = (
-    "INSERT INTO chores (name, done_through) VALUES (?, ?) "
-    "ON CONFLICT (name) DO UPDATE SET done_through = excluded.done_through"
-)
 _HOLDING_TEXT = (
     *("contents", "records", "rejects", "aliases", "vectors"),
     *("unread", "boundaries", "access_keys", "access_subjects"),
 )
-
-
-def owe_scrub(connection: Connection, position: int) -> None:
-    execute_many(connection, _OWE, [(SCRUB, position)])
 
 
 def scrub(database: Database, patience: float | None = None) -> bool:

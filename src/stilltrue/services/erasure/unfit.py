@@ -13,8 +13,7 @@ class UnfitEraser:
         writer.after_commit.append(self._scrub)
 
     def __call__(self, uow: UnitOfWork, tenant: str, ids: list[str], reason: str) -> None:
-        erase_unasked(uow, tenant, ids, by="ingest", reason=reason)
-        self._has_erased = True
+        self._has_erased |= erase_unasked(uow, tenant, ids, "ingest", reason)
 
     def _scrub(self) -> None:
         if self._has_erased:

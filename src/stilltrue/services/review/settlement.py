@@ -76,7 +76,7 @@ def close_item(ingest: Ingest, selection: Selection, item_id: str, choice: Choic
         event = uow.append(Settled, tenant, content=content or None, **settled)
         verdicts = Verdicts(uow, ingest, tenant, item.id)
         if verdict == "discard":
-            receipt = carry_out(uow, plan, selection.grant, ingest.ledger_id, choice.remarks)
+            receipt = carry_out(uow, plan, selection.grant, ingest.writer.log, choice.remarks)
         elif verdict == "release":
             _release(uow, verdicts, item, choice)
         elif item.reason == LAPSE:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from stilltrue.consumers.pipeline.delivery import Delivery
+from stilltrue.consumers.pipeline.ids import fresh_id
 from stilltrue.consumers.pipeline.ingest import Ingest
 from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork
-from stilltrue.consumers.pipeline.validation import fresh_id
 from stilltrue.domain.claims import Entry, Ruling, same_subject
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.instants import FOREVER, Instant
