@@ -8,7 +8,7 @@ import orjson
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.limits import canonical
 from stilltrue.domain.names import fingerprint, folded
-from stilltrue.domain.parser import TYPE_PREFIX, record_type
+from stilltrue.domain.parser import TYPE_PREFIX, record_type, with_usual_names
 
 
 def unwrap(event: dict[str, Any]) -> tuple[dict[str, Any], str | None] | None:
@@ -20,7 +20,7 @@ def unwrap(event: dict[str, Any]) -> tuple[dict[str, Any], str | None] | None:
         return None
     canonical(event)
     body = {key: value for key, value in _data(event).items() if value is not None and value != ""}
-    given = {folded(key) for key in body}
+    given = {folded(key) for key in with_usual_names(body)}
     if "type" in given and record_type(body) != kind:
         raise BadRecordError("the CloudEvent's type and the `type` in its data differ")
     for field, attribute in (("id", "id"), ("time", "time"), ("agent", "source")):

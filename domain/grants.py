@@ -7,6 +7,8 @@ from stilltrue.domain.names import exact
 from stilltrue.domain.records import DEFAULT_TENANT
 
 ACTIONS = ("read", "write", "review", "audit", "erase")
+ADMIN = "admin"
+"""The action of making and revoking a tenant's keys. No grant has it unless it is named."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +27,7 @@ class Grant:
         return bool(self.scopes or self.subjects)
 
     def require(self, action: str) -> None:
-        if action not in self.allow:
+        if action not in self.allow and (action != ADMIN or self != OPERATOR):
             raise ForbiddenError(f"this key does not allow `{action}`")
 
     def require_whole(self, action: str) -> None:
@@ -40,6 +42,12 @@ class Grant:
         if self.tenant not in (None, tenant):
             raise ForbiddenError("this key or topic belongs to another tenant")
         return tenant
+
+    def thread_for(self, thread: str) -> str:
+        """A grant for one subject has threads of its own, so that it can neither join nor guess another's."""
+        if len(self.subjects) != 1 or self.covers("episode", thread) or thread.startswith(f"{self.subjects[0]}/"):
+            return thread
+        return f"{self.subjects[0]}/{thread}"
 
     def covers(self, scope: str | None, subject: str | None) -> bool:
         return (not self.scopes or scope in self.scopes) and (not self.subjects or subject in self.subjects)

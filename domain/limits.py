@@ -34,5 +34,7 @@ def _check(container: Any, depth: int) -> None:
                 raise BadRecordError("the record holds a NUL character")
         elif isinstance(value, dict | list | tuple):
             _check(value, depth + 1)
+        elif isinstance(value, int) and not -(2**63) <= value < 2**64:
+            raise BadRecordError("the record holds an integer of more than 64 bits: put it in quotes")
         elif isinstance(value, float) and not math.isfinite(value):
             raise BadRecordError("the record holds NaN or an infinite number")

@@ -16,7 +16,10 @@ TYPE_PREFIX = "stilltrue."
 
 _RECORD = TypeAdapter(Record)
 _FIELDS = {folded(name): name for name in Record.__annotations__}
-_UNTYPED = frozenset(_FIELDS.values()) - {"type"}
+_KNOWN_NAMES = frozenset(_FIELDS.values())
+_UNTYPED = _KNOWN_NAMES - {"type"}
+_USUAL = {"tenantid": "tenant", "agentid": "agent", "threadid": "thread"}
+_USUAL |= dict.fromkeys(("timestamp", "createdat", "date"), "time")
 _NAMING = ("id", "tenant", "scope", "subject", "thread", "speaker")
 _TYPES = {folded(name): name for name in TYPES}
 _ONLY_FOR = {
@@ -28,6 +31,25 @@ _ONLY_FOR = {
 _KNOWN = {kind: frozenset(name for name in _FIELDS.values() if kind in _ONLY_FOR.get(name, (kind,))) for kind in TYPES}
 # Too far from the field's spelling for an edit distance to find, and costly to ignore: the memory would never end.
 _MISNOMERS = {"validto": "valid_until", "validtill": "valid_until", "expires": "expires_at", "expiry": "expires_at"}
+
+
+def with_usual_names(body: dict[str, Any]) -> dict[str, Any]:
+    """The record, with each field that it lacks taken from another name that is common for it."""
+    if body.keys() <= _KNOWN_NAMES:
+        return body
+    given = {folded(key): key for key, value in body.items() if isinstance(key, str) and value not in (None, "")}
+    renamed: dict[str, str] = {}
+    for usual, name in _USUAL.items():
+        if usual in given and name not in given and name not in renamed.values():
+            renamed[given[usual]] = name
+    return {key: v for key, v in body.items() if key not in renamed} | {
+        name: body[key] for key, name in renamed.items()
+    }
+
+
+def whole_characters(text: str) -> str:
+    """Half of a surrogate pair, as left by cutting a string in JavaScript, becomes U+FFFD."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def record_type(body: dict[str, Any]) -> str | None:
@@ -42,6 +64,9 @@ def record_type(body: dict[str, Any]) -> str | None:
 
 def parse_record(body: dict[str, Any], kind: str) -> Record:
     """Validate the fields of a record of type `kind`. No defaults are filled in, so the result is still as sent."""
+    body = with_usual_names(body)
+    if kind == "message" and isinstance(text := body.get("text"), str):
+        body = body | {"text": whole_characters(text)}
     canonical(body)
     known = _KNOWN[kind]
     fields: dict[str, Any] = {}
@@ -81,7 +106,7 @@ def parse_record(body: dict[str, Any], kind: str) -> Record:
 
 def names_in(body: dict[str, Any]) -> dict[str, Any]:
     """The id, tenant and names of a record that may not be valid, as far as they can be read."""
-    sent = {_field(key): value for key, value in body.items()}
+    sent = {_field(key): value for key, value in with_usual_names(body).items()}
     names: dict[str, Any] = _readable({name: sent.get(name) for name in _NAMING})
     if isinstance(about := sent.get("about"), dict):
         names["about"] = _readable({folded(key): name for key, name in about.items() if isinstance(key, str)})

@@ -5,9 +5,12 @@ from pathlib import Path
 
 import click
 from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from stilltrue.cli import SECTIONS, main
+from stilltrue.domain.events import EVENT_TYPES
 from stilltrue.domain.records import REQUIRED, Record
+from stilltrue.projections.queries.changes import MemoryChange
 
 DOCS = Path(__file__).parent.parent / "docs"
 INTRODUCTION = """\
@@ -54,7 +57,36 @@ def record_schema():
     return json.dumps({**schema, "allOf": cases}, indent=2) + "\n"
 
 
+class AsPrinted(GenerateJsonSchema):
+    """A named tuple is printed as an object, less its empty fields."""
+
+    def arguments_schema(self, schema):
+        return self.kw_arguments_schema(schema["arguments_schema"], None)
+
+
+def published(schema):
+    return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=1) + "\n"
+
+
+def change_schema():
+    return published(TypeAdapter(MemoryChange).json_schema())
+
+
+def event_schema():
+    """Of a line of `log --json`."""
+    models = [(kind, "validation") for kind in EVENT_TYPES.values()]
+    _, schema = models_json_schema(models, schema_generator=AsPrinted)
+    for name, kind in EVENT_TYPES.items():
+        own = schema["$defs"][kind.__name__]
+        own["properties"] |= {"event": {"const": name}, "content": {"type": ["object", "null"]}}
+        own["required"].append("event")
+    used = [{"$ref": f"#/$defs/{kind.__name__}"} for kind in EVENT_TYPES.values()]
+    defined = {name: one for name, one in schema["$defs"].items() if name not in ("Content", "Record", "Ruling")}
+    return published({"title": "Event", "oneOf": used, "$defs": defined})
+
+
 PAGES = {"cli.md": cli_page, "record.schema.json": record_schema}
+PAGES |= {"change.schema.json": change_schema, "event.schema.json": event_schema}
 
 if __name__ == "__main__":
     for name, write in PAGES.items():

@@ -12,14 +12,16 @@ from benchmarks.fuzz import samples
 from stilltrue import Ledger
 from stilltrue.consumers.formats import FORMATS, read
 from stilltrue.consumers.formats.otlp import deliveries_from_otlp
-from stilltrue.consumers.kafka.messages import deliveries_from_message
+from stilltrue.consumers.kafka.messages import Messages
 from stilltrue.consumers.kafka.outgoing import prepare
+from stilltrue.consumers.kafka.subscription import Subscription
 from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.consumers.pipeline.validation import admit
 from stilltrue.domain.dates import parse_time
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.instants import instant
 from stilltrue.domain.screen import Screen
+from stilltrue.infra.kafka import KafkaSettings
 
 
 class Target:
@@ -77,7 +79,7 @@ class Records(Target):
             pairs = (pair.partition(b"=") for pair in head.split(b","))
             headers = [(name.decode(errors="replace"), text) for name, _, text in pairs]
             message = SimpleNamespace(topic="t", partition=0, offset=0, timestamp=0, headers=headers, value=value)
-            deliveries += deliveries_from_message(message)
+            deliveries += Messages(Subscription(["t"]), KafkaSettings(), (), lambda **_: []).deliveries([message])
         for delivery in deliveries:
             prepare(delivery, self.ledger.parts.screen)
         self.store(deliveries)

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from stilltrue.consumers.formats.files import read
 from stilltrue.consumers.pipeline.delivery import Delivery
@@ -16,9 +16,7 @@ LINGER = 0.1
 """How many seconds a delivery from a pipe waits for others."""
 
 
-def file_batches(
-    file: BinaryIO, size: int, format: str | None = None, **defaults: str | None
-) -> Iterator[list[Delivery]]:
+def file_batches(file: BinaryIO, size: int, format: str | None = None, **defaults: Any) -> Iterator[list[Delivery]]:
     """A file's first batch is read at once, so that one that cannot be read fails before anything is made for it."""
     name = str(getattr(file, "name", "-"))
     if not file.seekable() or file.isatty():

@@ -1,9 +1,10 @@
-"""OpenAI- and Anthropic-style message lists: a bare list, a message a line, or objects with `messages`."""
+"""OpenAI- and Anthropic-style message lists: a bare list, a message a line, pages of a list, or whole conversations."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 from typing import Any
 
+from stilltrue.consumers.formats.conversations import Messages, is_page, messages_of, oldest_first
 from stilltrue.consumers.formats.cursor import Cursor
 from stilltrue.consumers.formats.defaults import Defaults, derived_id, present
 from stilltrue.consumers.formats.json_file import MAX_BUNDLE, Item, items
@@ -24,25 +25,29 @@ _EXPECTED = "expected a message with `role` and `content`, or an object with a l
 
 def read_chat(cursor: Cursor, name: str, defaults: Defaults) -> Iterator[Delivery]:
     found = items(cursor, name, MAX_BUNDLE)
-    for (_, whole), group in groupby(found, key=lambda item: (item.array, _messages(item.fields) is not None)):
+    paired = ((item, messages_of(item.fields)) for item in found)
+    for (_, whole), group in groupby(paired, key=lambda pair: (pair[0].array, pair[1] is not None)):
         if not whole:
-            yield from _conversation(group, {}, defaults)
+            yield from _conversation((item for item, _ in group), {}, defaults)
             continue
-        for item in group:
-            messages = (
-                Item(item.origin, each if isinstance(each, dict) else {}) for each in _messages(item.fields) or []
+        pages: Messages = []
+        for item, messages in group:
+            if is_page(item.fields):
+                pages += messages or []
+                if item.fields.get("has_more"):
+                    continue
+                messages, pages = oldest_first(pages), []
+            yield from _conversation((Item(item.origin, one) for one in messages or []), item.fields, defaults)
+        if pages:
+            yield from _conversation((Item(item.origin, one) for one in oldest_first(pages)), {}, defaults)
+            yield Delivery(
+                origin=item.origin, skip="the list has further pages: put them all in one file, as they came"
             )
-            yield from _conversation(messages, item.fields, defaults)
-
-
-def _messages(fields: dict[str, Any]) -> list[Any] | None:
-    messages = fields.get("data") if fields.get("object") == "list" else fields.get("messages")
-    return messages if isinstance(messages, list) else None
 
 
 def _conversation(messages: Iterable[Item], outer: dict[str, Any], defaults: Defaults) -> Iterator[Delivery]:
     deliveries = (turn(message, outer, defaults) for message in messages)
-    thread = _first(outer, (*_THREAD, "id")) or defaults.thread
+    thread = _first(outer, (*_THREAD, "id", "uuid")) or defaults.thread
     opening = [] if thread else list(islice(deliveries, _OPENING))
     thread = thread or derived_id(*(delivery.body for delivery in opening if delivery.body))
     previous = None

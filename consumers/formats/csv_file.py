@@ -14,7 +14,7 @@ from stilltrue.domain.records import Record
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
-_FIELDS = frozenset(map(fold, Record.__annotations__))
+RECORD_FIELDS = frozenset(map(fold, Record.__annotations__))
 _STILL_OPEN = (
     "the row opens a quote and does not close it within 64 KiB, so nothing from here on was read; "
     'close it, and write a " inside a cell as ""'
@@ -22,21 +22,21 @@ _STILL_OPEN = (
 _AFTER_QUOTE = 'the row has text after a closing quote; write a " inside a quoted cell as ""'
 
 
-def header_in(line: str) -> tuple[str, list[str]] | None:
-    """The separator and the column names, if this line names a record's fields."""
+def header_in(line: str, fields: frozenset[str]) -> tuple[str, list[str]] | None:
+    """The separator and the column names, if this line names some of these folded fields."""
     best, most = None, 0
     for separator in SEPARATORS:
         names = [name.strip() for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
-        known = _FIELDS.intersection(map(fold, names))
+        known = fields.intersection(map(fold, names))
         if len(known) > most and (len(known) > 1 or (known == {"fact"} and len(names) <= 3)):
             best, most = (separator, names), len(known)
     return best
 
 
-def read_csv(cursor: Cursor, name: str) -> Iterator[Delivery]:
+def read_csv(cursor: Cursor, name: str, fields: frozenset[str]) -> Iterator[Delivery]:
     if not cursor.peek():
         return
-    separator, names = _header(cursor, name)
+    separator, names = _header(cursor, name, fields)
     for line, row in _rows(cursor, separator):
         origin = f"{name}:{line}"
         if isinstance(row, str):
@@ -55,11 +55,11 @@ def read_csv(cursor: Cursor, name: str) -> Iterator[Delivery]:
             yield Delivery({names[n] or f"column_{n + 1}": cell for n, cell in enumerate(cells) if cell}, origin)
 
 
-def _header(cursor: Cursor, name: str) -> tuple[str, list[str]]:
+def _header(cursor: Cursor, name: str, fields: frozenset[str]) -> tuple[str, list[str]]:
     cursor.pos = 0
     for _ in range(HEADER_WITHIN):
         line = cursor.text[cursor.pos :]
-        if found := header_in(line):
+        if found := header_in(line, fields):
             if not is_utf8(line):
                 raise StilltrueError(f"the header of {name} is not UTF-8 text; save the file as CSV UTF-8")
             seen: dict[str, int] = {}
@@ -69,9 +69,10 @@ def _header(cursor: Cursor, name: str) -> tuple[str, list[str]]:
             return found
         if not cursor.advance():
             break
+    example = "scope,subject,fact" if "fact" in fields else ",".join(sorted(fields))
     raise StilltrueError(
         f"found no header in the first {HEADER_WITHIN} lines of {name}: expected a row of field names such as "
-        "scope,subject,fact; add one, or name another format with --format"
+        f"{example}; add one, or name another format with --format"
     )
 
 

@@ -86,9 +86,9 @@ class Cursor:
 
 
 @contextmanager
-def cursor_over(stream: BinaryIO) -> Iterator[Cursor]:
+def cursor_over(stream: BinaryIO, encoding: str | None = None) -> Iterator[Cursor]:
     """Bytes that are not UTF-8 are carried along, so that they spoil only their own record."""
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")
+    text = io.TextIOWrapper(stream, encoding=encoding or "utf-8-sig", errors="surrogateescape")
     try:
         yield Cursor(text)
     finally:

@@ -10,7 +10,7 @@ from typing import Any
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.limits import canonical
 from stilltrue.domain.names import folded
-from stilltrue.domain.parser import TYPE_PREFIX
+from stilltrue.domain.parser import TYPE_PREFIX, with_usual_names
 from stilltrue.domain.records import MAX_NAME
 
 IMPORT_SCOPE = "client"
@@ -42,7 +42,7 @@ class Defaults:
         return self._fill(body, "asserted")
 
     def _fill(self, body: dict[str, Any], kind: str) -> dict[str, Any]:
-        given = {fold(name): value for name, value in body.items() if value not in (None, "")}
+        given = {fold(name): value for name, value in with_usual_names(body).items() if value not in (None, "")}
         wanted: dict[str, Any] = {"tenant": self.tenant}
         match fold(given.get("type", kind)).removeprefix(TYPE_PREFIX):
             case "asserted":

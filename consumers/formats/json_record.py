@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from typing import Any
 
 import orjson
@@ -10,9 +11,10 @@ from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import BadRecordError
 from stilltrue.domain.limits import MAX_BYTES, MAX_DEPTH, TOO_BIG
 
-NOT_UTF8 = "the record is not UTF-8 text; save or send it as UTF-8"
+NOT_UTF8 = "the record is not UTF-8 text; save or send it as UTF-8, or name a file's --encoding"
 _TOO_DEEP = f"the record is nested more than {MAX_DEPTH} deep"
 _KINDS = {list: "an array", str: "a string", bool: "true or false", type(None): "null"}
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
 
@@ -33,23 +35,18 @@ def as_object(value: object) -> dict[str, Any]:
 
 
 def load_json(data: bytes) -> Any:
-    """Strict JSON of any size. An integer beyond 64 bits comes back as its digits, not as a rounded float."""
+    """Strict JSON of any size. A huge integer and half of a surrogate pair come back, to spoil only their record."""
     data = data.removeprefix(codecs.BOM_UTF8)
+    halved = b"\\u" in data and _SURROGATE.search(data)
     try:
-        value = orjson.loads(data)
+        value = orjson.loads(_SURROGATE.sub(rb"\\ufffd", data) if halved else data)
         if data.count(b"[") + data.count(b"{") > 250:
             orjson.dumps(value)  # it reads deeper than Python can recurse, but writes only 255 levels
     except orjson.JSONDecodeError as error:
         raise BadRecordError(_cause(data, error)) from None
     except orjson.JSONEncodeError:
         raise BadRecordError(_TOO_DEEP) from None
-    if b"0" * 19 not in data.translate(_DIGITS_AS_ZERO):
-        return value
-    return json.loads(data, parse_int=_exact)
-
-
-def _exact(digits: str) -> int | str:
-    return int(digits) if len(digits) <= 20 and -(2**63) <= int(digits) < 2**64 else digits
+    return json.loads(data) if halved or b"0" * 19 in data.translate(_DIGITS_AS_ZERO) else value
 
 
 def _cause(data: bytes, error: orjson.JSONDecodeError) -> str:

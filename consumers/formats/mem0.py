@@ -9,6 +9,7 @@ from stilltrue.consumers.formats.defaults import IMPORT_SCOPE, Defaults, fold, p
 from stilltrue.consumers.formats.json_file import items
 from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import BadRecordError
+from stilltrue.domain.names import snake_case
 from stilltrue.domain.records import KINDS, SCOPES
 
 _LIFTED = ("attribute", "source", "valid_from", "valid_until", "evidence", "rationale", "boundary")
@@ -34,6 +35,7 @@ def read_mem0(cursor: Cursor, name: str, defaults: Defaults) -> Iterator[Deliver
 
 
 def _record(memory: dict[str, Any], defaults: Defaults) -> dict[str, Any]:
+    memory = {snake_case(name): value for name, value in memory.items()}  # its Node library writes camelCase
     if not isinstance(memory.get("memory"), str):
         raise BadRecordError("expected a mem0 memory, with its text in `memory`; save get_all() as JSON")
     own = memory.get("metadata") or {}

@@ -1,8 +1,11 @@
-"""The spans of an OTLP trace export, from protobuf or JSON."""
+"""The spans of an OTLP export of traces or of logs, from protobuf or JSON."""
 
-from dataclasses import dataclass
+import base64
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, TypeAlias
 
 from stilltrue.consumers.formats.json_record import load_json
 from stilltrue.domain.errors import BadRecordError, StilltrueError
@@ -10,18 +13,33 @@ from stilltrue.domain.errors import BadRecordError, StilltrueError
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NOT_TRACES = "expected an OTLP trace export, as the Collector writes with the encoding otlp_proto or otlp_json"
 _DETAILS = "gen_ai.client.inference.operation.details"
-_WANTED = ("gen_ai.", "stilltrue.", "user.id", "service.name", "error.type")
+_WANTED = (
+    *("gen_ai.", "stilltrue.", "user.id", "enduser.id", "session.id", "service.name", "error.type", "event.name"),
+    *("llm.input_messages.", "llm.output_messages.", "ai.", "traceloop.association."),
+)
+_MALFORMED = (AttributeError, KeyError, TypeError, ValueError, OverflowError)
+
+ReadId: TypeAlias = Callable[[str], bytes]
 
 
 @dataclass(slots=True)
 class Span:
-    id: str
-    """The trace id and the span id, in hexadecimal."""
+    """The log records of one span stand for it."""
+
+    trace: str
+    span: str
+    parent: str
     start: datetime | None
     end: datetime | None
     failed: bool
     attributes: dict[str, Any]
     """Its own, over those of its resource."""
+    events: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    """The name and fields of each, such as `gen_ai.user.message`."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.trace}-{self.span}" if self.trace and self.span else ""
 
 
 def decode(data: bytes) -> list[Span | None]:
@@ -33,49 +51,71 @@ def decode(data: bytes) -> list[Span | None]:
         except BadRecordError:
             if not data.startswith(b"\n"):
                 raise
-    return _from_protobuf(data)
+    return from_json(_from_protobuf(data), base64.b64decode)
 
 
-def from_json(export: dict[str, Any]) -> list[Span | None]:
+def from_json(export: dict[str, Any], read_id: ReadId = bytes.fromhex) -> list[Span | None]:
     try:
-        return [
-            _json_span(span, shared)
-            for resource in export["resourceSpans"]
-            for shared in [_json_attributes(resource.get("resource") or {})]
-            for scope in resource.get("scopeSpans") or []
-            for span in scope.get("spans") or []
-        ]
-    except (AttributeError, KeyError, TypeError):
+        if "resourceLogs" in export:
+            return _logs(_within(export, "Logs", "logRecords"), read_id)
+        return [_span(span, shared, read_id) for span, shared in _within(export, "Spans", "spans")]
+    except _MALFORMED:
         raise BadRecordError(_NOT_TRACES) from None
 
 
-def _json_span(span: Any, shared: dict[str, Any]) -> Span | None:
+def _within(export: dict[str, Any], signal: str, name: str) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Each span or log record, with its resource's attributes."""
+    for resource in export[f"resource{signal}"]:
+        shared = _attributes(resource.get("resource") or {})
+        yield from ((one, shared) for scope in resource.get(f"scope{signal}") or [] for one in scope.get(name) or [])
+
+
+def _span(span: Any, shared: dict[str, Any], read_id: ReadId) -> Span | None:
     try:
-        attributes = dict(shared)
-        for holder in [*(event for event in span.get("events") or [] if event.get("name") == _DETAILS), span]:
-            attributes |= _json_attributes(holder)
-        return Span(
-            _id(bytes.fromhex(span.get("traceId", "")), bytes.fromhex(span.get("spanId", ""))),
-            _time(int(span.get("startTimeUnixNano") or 0)),
-            _time(int(span.get("endTimeUnixNano") or 0)),
-            (span.get("status") or {}).get("code") in (2, "STATUS_CODE_ERROR"),
-            attributes,
-        )
-    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        trace, own, parent = (_id(span, name, read_id) for name in ("traceId", "spanId", "parentSpanId"))
+        start, end = (_time(span.get(f"{name}TimeUnixNano")) for name in ("start", "end"))
+        failed = (span.get("status") or {}).get("code") in (2, "STATUS_CODE_ERROR")
+        found = Span(trace, own, parent, start, end, failed, dict(shared))
+        for event in span.get("events") or []:
+            _add_event(found, event.get("name"), _attributes(event, wanted=("",)))
+        found.attributes |= _attributes(span)
+    except _MALFORMED:
         return None
+    return found
 
 
-def _json_attributes(holder: Any) -> dict[str, Any]:
+def _logs(records: Iterator[tuple[Any, dict[str, Any]]], read_id: ReadId) -> list[Span | None]:
+    spans: dict[object, Span] = {}
+    for number, (record, shared) in enumerate(records):
+        trace, span = _id(record, "traceId", read_id), _id(record, "spanId", read_id)
+        time, attributes = _time(record.get("timeUnixNano") or record.get("observedTimeUnixNano")), _attributes(record)
+        found = spans.setdefault((trace, span or number), Span(trace, "", span, time, time, False, dict(shared)))
+        found.attributes |= attributes
+        found.end, body = time, _value(record.get("body"))
+        _add_event(
+            found, record.get("eventName") or attributes.get("event.name"), body if isinstance(body, dict) else {}
+        )
+    return list(spans.values())
+
+
+def _add_event(span: Span, name: object, fields: dict[str, Any]) -> None:
+    if name == _DETAILS:
+        span.attributes |= fields
+    elif isinstance(name, str) and name.startswith("gen_ai."):
+        span.events.append((name, fields))
+
+
+def _attributes(holder: Any, wanted: tuple[str, ...] = _WANTED) -> dict[str, Any]:
     pairs = holder.get("attributes") or []
-    return {pair["key"]: _json_value(pair.get("value")) for pair in pairs if pair["key"].startswith(_WANTED)}
+    return {pair["key"]: _value(pair.get("value")) for pair in pairs if pair["key"].startswith(wanted)}
 
 
-def _json_value(value: Any) -> Any:
+def _value(value: Any) -> Any:
     match value:
         case {"arrayValue": array}:
-            return [_json_value(each) for each in array.get("values") or []]
+            return [_value(each) for each in array.get("values") or []]
         case {"kvlistValue": pairs}:
-            return {str(pair["key"]): _json_value(pair.get("value")) for pair in pairs.get("values") or []}
+            return {str(pair["key"]): _value(pair.get("value")) for pair in pairs.get("values") or []}
         case {"intValue": str(digits)} if len(digits) <= 20 and digits.removeprefix("-").isdecimal():
             return int(digits)
         case {"stringValue": plain} | {"boolValue": plain} | {"intValue": plain} | {"doubleValue": plain}:
@@ -83,53 +123,29 @@ def _json_value(value: Any) -> Any:
     return None
 
 
-def _from_protobuf(data: bytes) -> list[Span | None]:
+def _from_protobuf(data: bytes) -> dict[str, Any]:
+    """Traces and logs look alike on the wire, but for the first field of a span, which is its trace."""
     try:
+        from google.protobuf.json_format import MessageToDict
         from google.protobuf.message import DecodeError
+        from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
         from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
     except ImportError:
         raise StilltrueError("reading OTLP protobuf needs an extra: pip install 'stilltrue[otel]'") from None
-    try:
-        export = TracesData.FromString(data)
-    except DecodeError:
-        raise BadRecordError(_NOT_TRACES) from None
-    if not export.resource_spans:
-        raise BadRecordError(_NOT_TRACES)
-    return [
-        _protobuf_span(span, shared)
-        for resource in export.resource_spans
-        for shared in [_protobuf_attributes(resource.resource)]
-        for scope in resource.scope_spans
-        for span in scope.spans
-    ]
+    with suppress(DecodeError):
+        traces = TracesData.FromString(data)
+        spans = [span for one in traces.resource_spans for scope in one.scope_spans for span in scope.spans]
+        if not spans or any(span.trace_id or span.start_time_unix_nano for span in spans):
+            return MessageToDict(traces)
+    with suppress(DecodeError):
+        return MessageToDict(LogsData.FromString(data))
+    raise BadRecordError(_NOT_TRACES)
 
 
-def _protobuf_span(span: Any, shared: dict[str, Any]) -> Span:
-    attributes = dict(shared)
-    for holder in [*(event for event in span.events if event.name == _DETAILS), span]:
-        attributes |= _protobuf_attributes(holder)
-    start, end = _time(span.start_time_unix_nano), _time(span.end_time_unix_nano)
-    return Span(_id(span.trace_id, span.span_id), start, end, span.status.code == 2, attributes)
+def _id(holder: Any, name: str, read_id: ReadId) -> str:
+    return raw.hex() if any(raw := read_id(holder.get(name) or "")) else ""
 
 
-def _protobuf_attributes(holder: Any) -> dict[str, Any]:
-    return {pair.key: _protobuf_value(pair.value) for pair in holder.attributes if pair.key.startswith(_WANTED)}
-
-
-def _protobuf_value(value: Any) -> Any:
-    match value.WhichOneof("value"):
-        case "array_value":
-            return [_protobuf_value(each) for each in value.array_value.values]
-        case "kvlist_value":
-            return {pair.key: _protobuf_value(pair.value) for pair in value.kvlist_value.values}
-        case "string_value" | "bool_value" | "int_value" | "double_value" as plain:
-            return getattr(value, plain)
-    return None
-
-
-def _id(trace: bytes, span: bytes) -> str:
-    return f"{trace.hex()}-{span.hex()}" if any(trace) and any(span) else ""
-
-
-def _time(nanoseconds: int) -> datetime | None:
+def _time(given: Any) -> datetime | None:
+    nanoseconds = int(given or 0)
     return _EPOCH + timedelta(microseconds=nanoseconds // 1000) if 0 < nanoseconds < 2**64 else None

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from stilltrue.domain.parser import whole_characters
+
 NOT_A_TURN = "instructions, tool calls and their results are not turns of the conversation"
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "model": "assistant"}
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
@@ -16,7 +18,7 @@ def text_of(message: dict[str, Any]) -> str:
     """The text parts alone: reasoning, tool traffic and attachments are left out."""
     content = message.get("content") or message.get("parts") or message.get("refusal")
     texts = map(_part, content if isinstance(content, list) else [content])
-    return "\n".join(text.strip() for text in texts if isinstance(text, str) and text.strip())
+    return "\n".join(whole_characters(text).strip() for text in texts if isinstance(text, str) and text.strip())
 
 
 def _part(part: object) -> object:

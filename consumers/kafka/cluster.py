@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from kafka import KafkaAdminClient, TopicPartition, errors
@@ -12,6 +12,9 @@ from stilltrue.infra.db.offsets import Offset
 from stilltrue.infra.kafka import KafkaSettings, connect, explain
 
 Partition = tuple[str, int]
+_DAY_MS = "86400000"
+_COMPACTED = {"cleanup.policy": "compact", "max.compaction.lag.ms": _DAY_MS}
+"""Without the lag, a quiet topic would keep erased text in its open segment for a week or more."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,16 @@ class Cluster:
                     raise errors.LeaderNotAvailableError(topic["name"])
                 ids[topic["name"], partition["partition_index"]] = str(topic.get("topic_id") or "")
         return ids
+
+    def compacted_topic(self, name: str) -> str:
+        """The id of a topic, which is made, with compaction, if it is absent."""
+        if not self.topic_ids([name]):
+            layout = {"num_partitions": -1, "replication_factor": -1, "configs": _COMPACTED}
+            with suppress(errors.TopicAlreadyExistsError):
+                self._admin.create_topics({name: layout}, wait_for_metadata=True)
+        for topic_id in self.topic_ids([name]).values():
+            return topic_id
+        raise errors.LeaderNotAvailableError(name)
 
     def extents(self, topics: Collection[str]) -> dict[Partition, Extent]:
         ids = self.topic_ids(topics)

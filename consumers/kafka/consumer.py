@@ -10,13 +10,14 @@ from kafka import errors
 
 from stilltrue.consumers.kafka.cluster import Cluster, Partition
 from stilltrue.consumers.kafka.member import Member
-from stilltrue.consumers.kafka.messages import deliveries_from_message
+from stilltrue.consumers.kafka.messages import Messages
 from stilltrue.consumers.kafka.progress import Progress, Sink
 from stilltrue.consumers.kafka.subscription import Subscription
 from stilltrue.domain.errors import NotFoundError, StilltrueError, UnavailableError
 from stilltrue.domain.records import Result
 from stilltrue.infra.db.offsets import StaleOffsetError
 from stilltrue.infra.kafka import KafkaSettings, explain
+from stilltrue.infra.settings.mappings import TopicMapping
 
 log = logging.getLogger(__name__)
 
@@ -38,11 +39,13 @@ class Consumer:
         *,
         group: str | None = None,
         accept_gaps: Collection[str] = (),
+        mappings: Sequence[TopicMapping] = (),
         on_batch: OnBatch | None = None,
     ) -> None:
         self.group = group or sink.consumer_group()
         self._settings = settings
         self._subscription = subscription
+        self._messages = Messages(subscription, settings, mappings, sink.show)
         self._progress = Progress(sink, accept_gaps)
         self._on_batch = on_batch or (lambda results, lag: None)
         self._stopping = False
@@ -137,13 +140,7 @@ class Consumer:
         if any(ids.get(key) != self._progress.extents[key].topic_id for key in moved):
             member.unplace()
             return
-        tenant_of, otlp = self._subscription.tenant_of, self._subscription.otlp
-        deliveries = [
-            delivery
-            for message in messages
-            if message.offset >= own[message.topic, message.partition]
-            for delivery in deliveries_from_message(message, tenant_of(message.topic), otlp=message.topic in otlp)
-        ]
+        deliveries = self._messages.deliveries(one for one in messages if one.offset >= own[one.topic, one.partition])
         results = self._progress.store(deliveries, own, moved)
         own |= moved
         self._note_progress()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from stilltrue.consumers.formats.cursor import is_utf8
 from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.consumers.pipeline.ids import fresh_id
 from stilltrue.consumers.pipeline.validation import Refused, admit
@@ -54,7 +55,7 @@ def prepare(delivery: Delivery, screen: Screen) -> Outgoing | Publication:
     try:
         if enveloped:
             body = _cloudevent(body, admitted, screen)
-        elif admitted.remark:
+        elif admitted.remark or not is_utf8(str(body.get("text"))):
             body = _redacted(admitted)
         value = canonical(body)
     except BadRecordError as error:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from stilltrue.consumers.kafka.cluster import Cluster, Extent, Partition
 from stilltrue.consumers.kafka.gaps import Gap, GapError, find_gaps
+from stilltrue.consumers.kafka.lessons import Show
 from stilltrue.consumers.kafka.messages import coordinates
 from stilltrue.consumers.pipeline.delivery import Advance, Delivery
 from stilltrue.domain.records import Result
@@ -19,6 +20,9 @@ class Sink(Protocol):
 
     def consumer_group(self) -> str: ...
     def submit(self, deliveries: Sequence[Delivery], advances: Sequence[Advance] = ()) -> list[Result]: ...
+    @property
+    def show(self) -> Show: ...
+
     def offsets(self) -> dict[Partition, Offset]: ...
     def reset_offsets(self, topic: str) -> None: ...
 

@@ -75,6 +75,11 @@ def _screened(delivery: Delivery, record: Record, tenant: str, screen: Screen, n
     grant, remark = delivery.grant, None
     if grant.agent:
         record["agent"] = grant.agent
+    if _is_own_conversation(grant, record):
+        record["thread"] = grant.thread_for(record["thread"])
+        if record["type"] == "message" and "about" not in record:
+            scope = "collaborator" if grant.covers("collaborator", grant.subjects[0]) else grant.scopes[0]
+            record["about"] = {scope: grant.subjects[0]}
     if delivery.keyed and (finding := screen.secret({ITEM_VALUE: delivery.keyed.value})):
         raise SecretError(Reason("secret", ITEM_VALUE, finding.label))
     if finding := screen.secret(record if tenant == DEFAULT_TENANT else {**record, "tenant": tenant}):
@@ -123,6 +128,12 @@ def _doubt(delivery: Delivery, record: Record, screen: Screen) -> Reason | None:
     return (None if held == ONE_OFF and "target" in record else held) or delivery.held
 
 
+def _is_own_conversation(grant: Grant, record: Record) -> bool:
+    """Whether this is a turn or a boundary from a key for one person or client, who is not simply the thread."""
+    spoken = record["type"] == "message" or record["type"] in BOUNDARIES
+    return spoken and len(grant.subjects) == 1 and not grant.covers("episode", record["thread"])
+
+
 def _authorise(grant: Grant, content: Content) -> None:
     """What the record names is checked here. What it inherits or links to is checked by `Entry.reaches`."""
     grant.require("write")
@@ -132,6 +143,8 @@ def _authorise(grant: Grant, content: Content) -> None:
     fields = own_fields(content)
     # A turn is consolidated into memories of its speaker and of what it is about, so those count as written to.
     places = [("that", fields.get("scope"), fields.get("subject"))]
+    if _is_own_conversation(grant, content["record"]):
+        places = []
     for which, scope, subject in places + [("the `about`", *place) for place in fields.get("about", {}).items()]:
         if (scope and grant.scopes and scope not in grant.scopes) or (
             subject and grant.subjects and subject not in grant.subjects
@@ -144,3 +157,10 @@ def _refuse(delivery: Delivery, result: Result, body: dict[str, Any], screen: Sc
     result.id = names.get("id")
     tenant = delivery.grant.tenant or delivery.tenant or names.get("tenant", DEFAULT_TENANT)
     return Refused(result, tenant, delivery.origin, names)
+
+
+def tenant_of(delivery: Delivery) -> str:
+    """Where a delivery that was stored went."""
+    body = delivery.body or {}
+    data = body.get("data") if "specversion" in body else body
+    return delivery.tenant or str(names_in(data if isinstance(data, dict) else {}).get("tenant", DEFAULT_TENANT))

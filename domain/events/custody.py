@@ -25,3 +25,5 @@ class Moved(Event):
     name = "moved"
 
     note: str
+    rotations: tuple[str, ...] = ()
+    """The notes of that ledger's changes of key."""

@@ -9,11 +9,21 @@ SCRUB = "scrub"
 """The chore that is owed from a removal until the removed bytes have left the database's files."""
 
 
+class Filing(NamedTuple):
+    """Records, and the keyed subjects that they were about. Their own subject comes first."""
+
+    keys: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
+    scope: str = ""
+
+
 class Removal(Event):
     """The content at `positions` was deleted. `ids` are the records that lost all of theirs."""
 
     ids: tuple[str, ...] = ()
     positions: tuple[int, ...] = ()
+    filings: tuple[Filing, ...] = ()
+    """What lets a later erasure of a subject find its purged records, and a limited key hear of its own."""
 
 
 class Touched(NamedTuple):
@@ -64,17 +74,7 @@ class ReceiptKeyLearnt(Event):
     indexed = True
 
 
-class Filing(NamedTuple):
-    """Records, and the keyed subjects that they were about. Their own subject comes first."""
-
-    keys: tuple[str, ...] = ()
-    ids: tuple[str, ...] = ()
-
-
 class Purged(Removal):
     """Timed content was dropped after its time. It flags nothing and bars nothing."""
 
     name = "purged"
-
-    filings: tuple[Filing, ...] = ()
-    """What lets a later erasure of a subject find its purged records."""

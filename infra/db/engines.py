@@ -40,6 +40,16 @@ _SESSION = (
 )
 
 
+SCHEMA = "stilltrue"
+# A ledger that is found elsewhere on the search path stays there. So does a new one whose URL sets the path.
+_IN_OWN_SCHEMA = f"""
+    SELECT coalesce(
+        (SELECT relnamespace::regnamespace::text = '{SCHEMA}' FROM pg_class WHERE oid = to_regclass('ledger_format')),
+        (SELECT source <> 'client' FROM pg_settings WHERE name = 'search_path'))
+"""
+LEAST_SQLITE = (3, 35)
+
+
 def locate(target: str | os.PathLike[str]) -> Path | URL:
     """A SQLite file, or a PostgreSQL URL."""
     name = os.fspath(target)
@@ -59,6 +69,11 @@ def locate(target: str | os.PathLike[str]) -> Path | URL:
 
 
 def sqlite_engine(path: Path, *, create: bool) -> Engine:
+    if sqlite3.sqlite_version_info < LEAST_SQLITE:
+        raise StilltrueError(
+            f"a ledger needs SQLite {'.'.join(map(str, LEAST_SQLITE))} or later, and this Python has "
+            f"{sqlite3.sqlite_version}: use a newer Python, or PostgreSQL"
+        )
     if not path.is_file():
         if not create or path.exists():
             raise NotFoundError(f"there is no ledger at {path}: check --db, or make one with `stilltrue ingest`")
@@ -100,6 +115,8 @@ def postgres_engine(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def set_up(connection: Any, _: Any) -> None:
         connection.execute("; ".join(f"SET {setting}" for setting in _SESSION))
+        if connection.execute(_IN_OWN_SCHEMA).fetchone()[0]:
+            connection.execute(f"SET search_path = {SCHEMA}")
 
     from stilltrue.infra.db.stalls import StallWatch
 

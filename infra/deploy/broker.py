@@ -38,6 +38,7 @@ SINGLE_NODE = {
     "broker.heartbeat.interval.ms": 500,
     "broker.session.timeout.ms": 6000,
     "log.cleaner.dedupe.buffer.size": 4 << 20,
+    "log.cleaner.backoff.ms": 500,
     "log.index.size.max.bytes": 1 << 20,
     "num.network.threads": 1,
     "num.io.threads": 2,
@@ -157,7 +158,7 @@ class Broker:
             "ssl.truststore.type": "PEM",
             "ssl.truststore.location": self.certificate_file.as_posix(),
             "listener.name.ssl.ssl.client.auth": "required",
-            "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+            "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512,OAUTHBEARER",
         }
         package = "org.apache.kafka.common.security"
         for listener in ("listener.name.sasl_plaintext", "listener.name.sasl_ssl"):
@@ -165,6 +166,10 @@ class Broker:
                 f'{package}.plain.PlainLoginModule required user_{self.username}="{self.password}";'
             )
             properties[f"{listener}.scram-sha-512.sasl.jaas.config"] = f"{package}.scram.ScramLoginModule required;"
+            properties[f"{listener}.oauthbearer.sasl.jaas.config"] = (
+                f'{package}.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker" '
+                'unsecuredValidatorRequiredScope="kafka";'
+            )
         return properties
 
 

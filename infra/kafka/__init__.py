@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, m
 
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 
+_URL = r"^https?://[^\s@]+$"
+
 
 class KafkaSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
@@ -18,9 +20,16 @@ class KafkaSettings(BaseModel):
     security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = Field(
         "PLAINTEXT", description="Whether connections use TLS, SASL, both or neither."
     )
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = Field("PLAIN", description="How to log in.")
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM"] = Field(
+        "PLAIN", description="How to log in."
+    )
     sasl_username: str | None = Field(None, description="The SASL user.")
     sasl_password: SecretStr | None = Field(None, description="The SASL user's password.")
+    oauth_url: str | None = Field(None, pattern=_URL, description="For OAUTHBEARER: the token endpoint.")
+    oauth_scope: str | None = Field(None, description="The scope to ask it for.")
+    oauth_extensions: tuple[str, ...] = Field((), description="SASL extensions, each as name=value.")
+    registry_url: str | None = Field(None, pattern=_URL, description="The Schema Registry, for Avro and Protobuf.")
+    registry_login: SecretStr | None = Field(None, description="Its user and password, as user:password.")
     ssl_cafile: Path | None = Field(None, description="PEM authorities to trust in place of the system's.")
     ssl_certfile: Path | None = Field(None, description="A PEM client certificate.")
     ssl_keyfile: Path | None = Field(None, description="Its private key, if that is in a file of its own.")
@@ -37,11 +46,23 @@ class KafkaSettings(BaseModel):
     def _protocol_fits_credentials(self) -> Self:
         # Credentials that went unused would mean traffic less protected than its owner believes.
         protocol = self.security_protocol
-        if "SASL" in protocol and not (self.sasl_username and self.sasl_password):
+        if self.sasl_mechanism == "AWS_MSK_IAM" and (protocol != "SASL_SSL" or self.sasl_password):
+            raise ValueError("AWS_MSK_IAM needs security_protocol SASL_SSL, and takes AWS's own credentials")
+        if (self.sasl_mechanism == "OAUTHBEARER") != bool(self.oauth_url):
+            raise ValueError("sasl_mechanism OAUTHBEARER and oauth_url go together")
+        if (
+            "SASL" in protocol
+            and self.sasl_mechanism != "AWS_MSK_IAM"
+            and not (self.sasl_username and self.sasl_password)
+        ):
             raise ValueError(f"security_protocol {protocol} needs sasl_username and sasl_password")
         if "SASL" not in protocol and (self.sasl_username or self.sasl_password):
             raise ValueError(f"SASL credentials are set, but security_protocol is {protocol}: set it to SASL_SSL")
-        if "SSL" not in protocol and (self.ssl_cafile or self.ssl_certfile or self.ssl_keyfile):
+        if "SSL" not in protocol and (
+            (self.ssl_cafile and not (self.registry_url or "").startswith("https"))
+            or self.ssl_certfile
+            or self.ssl_keyfile
+        ):
             raise ValueError(f"TLS files are set, but security_protocol is {protocol}: set it to SSL or SASL_SSL")
         return self
 
@@ -79,7 +100,7 @@ def explain(error: Exception, settings: KafkaSettings) -> StilltrueError:
     where = f"Kafka at {settings.bootstrap}"
     if isinstance(error, errors.SaslAuthenticationFailedError | errors.UnsupportedSaslMechanismError):
         return StilltrueError(
-            f"{where} refused the {settings.sasl_mechanism} login of {settings.sasl_username}: "
+            f"{where} refused the {settings.sasl_mechanism} login of {settings.sasl_username or 'this AWS identity'}: "
             "check STILLTRUE_KAFKA__SASL_MECHANISM, STILLTRUE_KAFKA__SASL_USERNAME and STILLTRUE_KAFKA__SASL_PASSWORD"
         )
     # The library calls these final, yet they only mean that a broker is on its way in or out.
@@ -113,10 +134,10 @@ def _client_options(settings: KafkaSettings) -> dict[str, Any]:
         "request_timeout_ms": int(settings.timeout * 1000),
         "reconnect_backoff_max_ms": 2000,
     }
-    if settings.sasl_password:
-        options["sasl_mechanism"] = settings.sasl_mechanism
-        options["sasl_plain_username"] = settings.sasl_username
-        options["sasl_plain_password"] = settings.sasl_password.get_secret_value()
+    if "SASL" in settings.security_protocol:
+        from stilltrue.infra.kafka.logins import login_options
+
+        options |= login_options(settings)
     if "SSL" in settings.security_protocol:
         options["ssl_context"] = _tls(settings)
     return options

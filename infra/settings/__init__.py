@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.policy import Policy
 from stilltrue.infra.kafka import KafkaSettings
+from stilltrue.infra.settings.mappings import TopicMapping
 from stilltrue.infra.settings.models import LanguageSettings, ModelSettings
 from stilltrue.infra.settings.server import ServerSettings
 from stilltrue.infra.settings.upkeep import CompactionSettings
@@ -43,6 +44,7 @@ class Settings(BaseModel):
     db: str = Field("stilltrue.db", description="A SQLite file or a PostgreSQL URL.", repr=False)
     projections: tuple[str, ...] = Field((), description="Your own projections, each as module:Class.")
     signing_key: Path | None = Field(None, description="The key file for checkpoints, in place of the default.")
+    mappings: tuple[TopicMapping, ...] = Field((), description="How the events of your own topics become records.")
     policy: Policy = Policy()
     screen: ScreenSettings = ScreenSettings()
     compaction: CompactionSettings = CompactionSettings()

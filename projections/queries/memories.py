@@ -16,7 +16,7 @@ from stilltrue.projections.queries.statements import PARAMETERS, Query, statemen
 PAGE = 500
 
 
-class _Around(NamedTuple):
+class Around(NamedTuple):
     """What a page of memories refers to, by claim id."""
 
     predecessors: Mapping[str, str]
@@ -81,66 +81,69 @@ class Reader:
             linked.update(name for head in heads for name in (head.struck_by, head.target))
             linked.update(source for claim in everything for source in _sources_of(claim))
         items = _grouped(self._rows(self._sql.review_items, ids, disputes=list(map(disputes_of, ids))))
-        around = _Around(
+        around = Around(
             dict(self._rows(self._sql.predecessors, ids)),
             items,
             _grouped(self._rows(self._sql.sides, {item for its in items.values() for item in its})),
             {name: name for name in claims} | dict(self._rows(self._sql.heads, linked - {None, *claims})),
         )
-        return (self._memory(its, around) for its in claims.values())
+        return (memory_from(its, around, self.selection, self.valid_at) for its in claims.values())
 
-    def _memory(self, claims: Sequence[Any], around: _Around) -> Memory:
-        head, ids = claims[0], [claim.id for claim in claims]
-        details: list[dict[str, Any]] = [orjson.loads(claim.details or "{}") for claim in claims]
-        earliest = {name: value for one in reversed(details) for name, value in one.items()}
-        sources = (s for c, d in zip(claims, details, strict=True) for s in (c.source, d.get("correction_source")))
 
-        names = (*ids, *map(disputes_of, ids)) if around.review_items else ()
-        items = [item for name in names for item in reversed(around.review_items.get(name, ()))]
+def memory_from(claims: Sequence[Any], around: Around, selection: Selection, valid_at: Instant) -> Memory:
+    """`claims` are rows of `MEMORY_COLUMNS`, the memory's first claim first."""
+    head, ids = claims[0], [claim.id for claim in claims]
+    details: list[dict[str, Any]] = [orjson.loads(claim.details or "{}") for claim in claims]
+    earliest = {name: value for one in reversed(details) for name, value in one.items()}
+    sources = (s for c, d in zip(claims, details, strict=True) for s in (c.source, d.get("correction_source")))
 
-        def shown(name: str | None) -> str | None:
-            return name if not self.selection.grant.confined or name in around.visible else None
+    names = (*ids, *map(disputes_of, ids)) if around.review_items else ()
+    items = [item for name in names for item in reversed(around.review_items.get(name, ()))]
 
-        never_held = head.ending == "corrected" and not head.struck_by
-        return Memory(
-            id=head.id,
-            tenant=self.selection.tenant,
-            scope=head.scope,
-            subject=head.subject,
-            attribute=head.attribute,
-            fact=head.fact,
-            kind=head.kind,
-            source=head.source,
-            sources=list(filter(None, dict.fromkeys(sources))),
-            agent=head.agent,
-            valid_from=moment_of(head.valid_from),
-            valid_until=moment_of(head.valid_until) if head.valid_until and not never_held else None,
-            recorded_at=moment_of(head.recorded_at),
-            supersedes=next(filter(None, map(around.predecessors.get, ids)), None),
-            superseded_by=around.visible.get(head.successor) or shown(head.successor),
-            corrects=shown(head.target) if head.type == "corrected" else None,
-            corrected_by=shown(head.successor if never_held else head.struck_by),
-            derived_from=list(filter(shown, dict.fromkeys(name for claim in claims for name in _sources_of(claim)))),
-            claims=ids,
-            evidence=earliest.get("evidence"),
-            rationale=earliest.get("rationale"),
-            boundary=earliest.get("boundary"),
-            thread=head.thread,
-            speaker=head.speaker,
-            metadata={key: value for one in reversed(details) for key, value in one.get("metadata", {}).items()},
-            state=self._state(head),
-            review=items[0] if items else None,
-            position=max(claim.event for claim in claims),
-            rivals=list({side: None for item in items for side in around.sides.get(item, ()) if side != head.id}),
-            many=bool(head.many),
-            unconfirmed=head.resolution == "unresolved",
-        )
+    def shown(name: str | None) -> str | None:
+        return name if not selection.grant.confined or name in around.visible else None
 
-    def _state(self, head: Any) -> State:
-        ending: State = head.ending
-        if ending == "corrected" or (head.valid_until and head.valid_until <= max(self.valid_at, head.valid_from)):
-            return ending
-        return "future" if head.valid_from > self.valid_at else "current"
+    never_held = head.ending == "corrected" and not head.struck_by
+    return Memory(
+        id=head.id,
+        tenant=selection.tenant,
+        scope=head.scope,
+        subject=head.subject,
+        attribute=head.attribute,
+        fact=head.fact,
+        kind=head.kind,
+        source=head.source,
+        sources=list(filter(None, dict.fromkeys(sources))),
+        agent=head.agent,
+        valid_from=moment_of(head.valid_from),
+        valid_until=moment_of(head.valid_until) if head.valid_until and not never_held else None,
+        recorded_at=moment_of(head.recorded_at),
+        supersedes=next(filter(None, map(around.predecessors.get, ids)), None),
+        superseded_by=around.visible.get(head.successor) or shown(head.successor),
+        corrects=shown(head.target) if head.type == "corrected" else None,
+        corrected_by=shown(head.successor if never_held else head.struck_by),
+        derived_from=list(filter(shown, dict.fromkeys(name for claim in claims for name in _sources_of(claim)))),
+        claims=ids,
+        evidence=earliest.get("evidence"),
+        rationale=earliest.get("rationale"),
+        boundary=earliest.get("boundary"),
+        thread=head.thread,
+        speaker=head.speaker,
+        metadata={key: value for one in reversed(details) for key, value in one.get("metadata", {}).items()},
+        state=_state(head, valid_at),
+        review=items[0] if items else None,
+        position=max(claim.event for claim in claims),
+        rivals=list({side: None for item in items for side in around.sides.get(item, ()) if side != head.id}),
+        many=bool(head.many),
+        unconfirmed=head.resolution == "unresolved",
+    )
+
+
+def _state(head: Any, valid_at: Instant) -> State:
+    ending: State = head.ending
+    if ending == "corrected" or (head.valid_until and head.valid_until <= max(valid_at, head.valid_from)):
+        return ending
+    return "future" if head.valid_from > valid_at else "current"
 
 
 def _grouped(pairs: Sequence[tuple[str, str]]) -> dict[str, list[str]]:

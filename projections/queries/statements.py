@@ -19,7 +19,7 @@ Query: TypeAlias = Select[*tuple[Any, ...]]
 PARAMETERS = ("tenant", "scope", "subject", "attribute", "known_at", "agent")
 
 _r, _p, _f, _m = records.c, placements.c, flags.c, mentions.c
-_MEMORY = (
+MEMORY_COLUMNS = (
     *(_r.id, _r.type, _r.target, _r.scope, _r.subject, _r.attribute, _r.fact, _r.source, _r.agent, _r.thread),
     *(_r.speaker, _r.details, _r.derived_from, _r.recorded_at, _r.resolution, _r.many),
     *(_p.kind, _p.valid_from, _p.valid_until, _p.ending, _p.successor, _p.struck_by, _p.restated, _p.event),
@@ -40,15 +40,15 @@ class Statements:
     def holding(self) -> Query:
         valid_at: Any = bindparam("valid_at")
         order = (_r.scope, _r.subject, _r.attribute.nulls_last(), *_BY_TIME)
-        return memories_of(self._asked, *_MEMORY).where(holding(valid_at)).order_by(*order)
+        return memories_of(self._asked, *MEMORY_COLUMNS).where(holding(valid_at)).order_by(*order)
 
     @cached_property
     def history(self) -> Query:
-        return memories_of(self._asked, *_MEMORY).order_by(*_BY_TIME)
+        return memories_of(self._asked, *MEMORY_COLUMNS).order_by(*_BY_TIME)
 
     @cached_property
     def named(self) -> Query:
-        return claims_of(self._asked, *_MEMORY).where(among(_r.id, "ids"), _p.memory == _p.id)
+        return claims_of(self._asked, *MEMORY_COLUMNS).where(among(_r.id, "ids"), _p.memory == _p.id)
 
     @cached_property
     def heads(self) -> Query:

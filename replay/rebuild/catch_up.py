@@ -59,6 +59,16 @@ def positions(connection: Connection, tracks: Sequence[Track], *, lock: bool = F
     return {t.name: row.position for t in tracks if (row := rows.get(t.name)) and row.version == t.projection.version}
 
 
+def insist_on_no_newer(connection: Connection, projection: Projection) -> None:
+    """An old process that is still running must not undo an upgrade, whether that is done or under way."""
+    rows = progress_rows(connection, [projection.name, projection.name + SHADOW_SUFFIX]).values()
+    if (newest := max((row.version for row in rows), default=0)) > projection.version:
+        raise StilltrueError(
+            f"the projection `{projection.name}` is at version {newest} in the ledger, and at {projection.version} "
+            f"here: upgrade this code or, to go back, run `stilltrue rebuild --drop {projection.name}` first"
+        )
+
+
 def advance(database: Database, tracks: Sequence[Track], progress: OnProgress) -> None:
     """Apply events until the head is reached. A failing projection gets as far as the event that it fails on."""
     limit = PAGE

@@ -11,7 +11,7 @@ from stilltrue.infra.db.tables import drop
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.base import Projection
 from stilltrue.projections.runner import SHADOW_SUFFIX, enrol, owned
-from stilltrue.replay.rebuild.catch_up import Track, advance, positions
+from stilltrue.replay.rebuild.catch_up import Track, advance, insist_on_no_newer, positions
 from stilltrue.replay.rebuild.copies import create_copies, is_built_in
 from stilltrue.replay.rebuild.switch import switch
 from stilltrue.replay.verify.report import DamagedError
@@ -61,6 +61,7 @@ def _start(database: Database, shadows: Sequence[Track], *, resume: bool) -> Non
         owned.create(connection, checkfirst=True)
         under_way, present = positions(connection, shadows, lock=True), set(inspect(connection).get_table_names())
         for name, projection, tables in shadows:
+            insist_on_no_newer(connection, projection)
             names = {table.name for table in tables.values()}
             if not (resume and name in under_way and names <= present):
                 drop(connection, names.union(_tables_of(connection, name)))

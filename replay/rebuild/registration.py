@@ -14,7 +14,7 @@ from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.base import Projection
 from stilltrue.projections.builtin import BUILT_IN
 from stilltrue.projections.runner import SHADOW_PREFIX, enrol, event_column, owned
-from stilltrue.replay.rebuild.catch_up import progress_rows
+from stilltrue.replay.rebuild.catch_up import insist_on_no_newer, progress_rows
 
 _NAME = re.compile("[a-z][a-z0-9_]{0,39}")
 _NAME_RULE = "up to 40 lower-case letters, digits and underscores, starting with a letter"
@@ -78,11 +78,7 @@ def is_current(connection: Connection, projection: Projection) -> bool:
     p = schema.projections.c
     query = select(owned, p.version).join(schema.projections, p.name == owned.c.projection)
     rows = connection.execute(query.where(p.name == projection.name)).all()
-    if newer := [row.version for row in rows if row.version > projection.version]:
-        raise StilltrueError(
-            f"the projection `{projection.name}` is at version {newer[0]} in the ledger, and at {projection.version} "
-            f"here: upgrade this code, or go back with `stilltrue rebuild {projection.name}`"
-        )
+    insist_on_no_newer(connection, projection)
     wanted = {(table.name, event_column(table), projection.version, False) for table in projection.tables}
     return {(row.name, row.event_column, row.version, row.stale) for row in rows} == wanted
 

@@ -12,7 +12,7 @@ from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.builtin import BUILT_IN
 from stilltrue.projections.runner import enrol, owned
 from stilltrue.projections.views import definitions
-from stilltrue.replay.rebuild.catch_up import Track, advance, finish, positions, progress_rows
+from stilltrue.replay.rebuild.catch_up import Track, advance, finish, insist_on_no_newer, positions, progress_rows
 from stilltrue.replay.rebuild.copies import is_built_in
 from stilltrue.replay.verify.compare import compare, same_key, unlike
 from stilltrue.replay.verify.guards import restore_guards
@@ -33,6 +33,7 @@ def switch(database: Database, shadows: Sequence[Track]) -> None:
         finish(connection, shadows)
         reached = positions(connection, shadows)
         for name, projection, tables in (track for track in shadows if track.name in reached):
+            insist_on_no_newer(connection, projection)
             for live in projection.tables:
                 _replace(connection, live, tables[live.name], right=live.name in right, under_views=built_in)
             connection.execute(owned.delete().where(owned.c.projection == name))

@@ -12,13 +12,14 @@ import orjson
 from sqlalchemy import Connection
 
 from stilltrue.domain.events.base import WHOLE_LEDGER
-from stilltrue.domain.events.custody import Moved
+from stilltrue.domain.events.custody import KeyRotated, Moved
 from stilltrue.domain.events.governance import PolicySet
 from stilltrue.domain.events.upkeep import ClockReset
 from stilltrue.domain.instants import Instant
 from stilltrue.infra.eventstore.encoding import topic_of
 from stilltrue.infra.eventstore.frontier import Frontier, leaf_hash
 from stilltrue.infra.eventstore.mapper import EventMapper, LoggedEvent, OrjsonTranscoder
+from stilltrue.projections.governance import indexed_events
 from stilltrue.replay.proofs.notes import MOVED_TO, Checkpoint, SigningKey, moved_to, origin_of
 from stilltrue.replay.transfer.export_file import Header
 from stilltrue.replay.transfer.extracts import Lines, bookkeeping, checked_pages, event_line, header_of
@@ -48,9 +49,10 @@ class Move:
             last = page[-1].state if page else last
         line = f"{MOVED_TO} {moved_to(origin_of(ledger), tree.size, tree.root())}"
         note = Checkpoint.sign(self.key, origin_of(old.ledger), old.position, bytes.fromhex(old.root), line).note
+        rotations = tuple(event.note for event in indexed_events(connection, WHOLE_LEDGER, KeyRotated))
         at, when = tree.size + 1, max(self.now, orjson.loads(last)["recorded_at"])
         link = EventMapper(OrjsonTranscoder()).to_stored_event(
-            Moved(position=at, tenant=WHOLE_LEDGER, recorded_at=when, note=note)
+            Moved(position=at, tenant=WHOLE_LEDGER, recorded_at=when, note=note, rotations=rotations)
         )
         node = tree.append(leaf_hash(link.state))
         yield [old.model_dump() | {"ledger": ledger, "position": at, "root": tree.root().hex()}]

@@ -88,12 +88,13 @@ class Anchors:
         findings, size = chain.findings, chain.tree.size
         findings.problems += self._unreadable
         rotated = rotations(event.note for event in chain.custody if isinstance(event, KeyRotated))
+        rotated += rotations(note for event in chain.custody if isinstance(event, Moved) for note in event.rotations)
         link = _link(origin_of(ledger_id), chain)
         findings.custody += map(_told, chain.custody)
         for checkpoint in sorted(self._checkpoints, key=lambda one: one.size):
             name = f"the checkpoint at {checkpoint.size}"
             if link and checkpoint.origin == link[1].origin:
-                self._check_link(checkpoint, *link, findings)
+                self._check_link(checkpoint, *link, rotated, findings)
             elif checkpoint.origin != origin_of(ledger_id):
                 findings.add(Problem("checkpoint", f"{name} is of another ledger, or this one was replaced"))
             elif objection := self._trust.objection(checkpoint, rotated):
@@ -130,10 +131,12 @@ class Anchors:
         else:
             findings.add(Problem("checkpoint", f"the log ends before {name}: the tail was cut", chain.tree.size + 1))
 
-    def _check_link(self, checkpoint: Checkpoint, moved: int, link: Checkpoint, findings: Findings) -> None:
+    def _check_link(
+        self, checkpoint: Checkpoint, moved: int, link: Checkpoint, rotated: list[Rotation], findings: Findings
+    ) -> None:
         """A checkpoint of the ledger that this one's tenant came from."""
         name = f"the old ledger's checkpoint at {checkpoint.size}"
-        if objection := self._trust.objection(link) or self._trust.objection(checkpoint):
+        if objection := self._trust.objection(link, rotated) or self._trust.objection(checkpoint, rotated):
             findings.add(Problem("checkpoint", f"{name}, or the link to it, {objection}"))
         elif checkpoint.size == link.size and checkpoint.root != link.root:
             findings.add(Problem("checkpoint", f"{name} is not of the log that this tenant was moved from"))

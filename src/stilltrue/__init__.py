@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from stilltrue.api.async_ledger import AsyncLedger
     from stilltrue.api.ledger import Ledger
     from stilltrue.domain.errors import ForbiddenError, NotFoundError, StilltrueError, UnavailableError
     from stilltrue.domain.grants import Grant
@@ -11,9 +12,11 @@ if TYPE_CHECKING:
     from stilltrue.domain.records import Result
     from stilltrue.infra.settings import Settings
     from stilltrue.projections.base import Projection
-    from stilltrue.publisher import Publisher
+    from stilltrue.publisher import AsyncPublisher, Publisher
 
 __all__ = [
+    "AsyncLedger",
+    "AsyncPublisher",
     "ForbiddenError",
     "Grant",
     "Ledger",
@@ -29,6 +32,8 @@ __all__ = [
 
 # Loaded on first use, so that a publisher imports no database and a reader no Kafka.
 _HOMES = {
+    "AsyncLedger": "api.async_ledger",
+    "AsyncPublisher": "publisher",
     "Grant": "domain.grants",
     "Ledger": "api.ledger",
     "Memory": "domain.memory",

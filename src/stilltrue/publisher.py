@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, Self
 
-from kafka import KafkaProducer, errors
+from kafka import errors
 
+from stilltrue.api.threads import InThreads, awaited
 from stilltrue.api.verbs import Verbs
 from stilltrue.consumers.kafka.messages import coordinates
 from stilltrue.consumers.kafka.outgoing import Outgoing, Publication, gives, prepare
@@ -16,7 +17,8 @@ from stilltrue.consumers.kafka.subscription import check_topic_name
 from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.domain.screen import Screen
-from stilltrue.infra.kafka import connect, explain
+from stilltrue.infra.kafka import explain
+from stilltrue.infra.kafka.producer import open_producer
 from stilltrue.infra.settings import Settings, load_settings
 
 BATCH = 500
@@ -91,16 +93,7 @@ class Publisher(Verbs[Publication]):
     def _send(self, message: Outgoing) -> Any:
         with self._connecting:
             if self._producer is None:
-                self._producer = connect(
-                    KafkaProducer,
-                    self._kafka,
-                    acks="all",
-                    enable_idempotence=True,
-                    max_block_ms=int(self._kafka.timeout * 1000),
-                    delivery_timeout_ms=int(self._kafka.timeout * 3000),
-                    batch_size=128 * 1024,
-                    metrics_enabled=False,
-                )
+                self._producer = open_producer(self._kafka)
             producer = self._producer
         try:
             return producer.send(self.topic, message.value, message.key, message.headers)
@@ -111,3 +104,19 @@ class Publisher(Verbs[Publication]):
         stored = future.get(self._kafka.timeout * 4)
         where = coordinates(stored.topic, stored.partition, stored.offset)
         return Publication(message.id, "published", message.remark, where)
+
+
+class AsyncPublisher(InThreads[Publisher]):
+    """It takes the arguments of `Publisher`, and has its methods as coroutines."""
+
+    def __init__(
+        self, bootstrap: str | None = None, topic: str | None = None, *, settings: Settings | None = None
+    ) -> None:
+        super().__init__(lambda: Publisher(bootstrap, topic, settings=settings))
+
+    publish = awaited(lambda: Publisher.publish)
+    remember = awaited(lambda: Publisher.remember)
+    supersede = awaited(lambda: Publisher.supersede)
+    correct = awaited(lambda: Publisher.correct)
+    expire = awaited(lambda: Publisher.expire)
+    promote = awaited(lambda: Publisher.promote)

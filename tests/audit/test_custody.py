@@ -88,6 +88,7 @@ def test_a_tenant_moves_with_its_ids_clocks_and_all_that_governs_it(opened, data
     acme.erase(subject="keeper-acme3")
     acme.add_hold("h", subject="keeper-acme4")
     kept = old.checkpoint()
+    old.rotate_key()
     old.export(tmp_path / "acme.jsonl", tenant="acme", move=True)
     assert b"other" not in (tmp_path / "acme.jsonl").read_bytes()
     new = opened(database)

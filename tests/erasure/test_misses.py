@@ -39,7 +39,7 @@ def test_a_key_learns_nothing_beyond_its_grant(ledger):
 
 @pytest.mark.parametrize("aim", [{"id": "a"}, {"subject": "noorquist"}])
 def test_the_sentence_goes_from_turns_and_side_fields_or_is_listed(ledger, aim):
-    said = f"FYI: {DEAL.upper()}!"
+    said = f"FYI, Noorquist {DEAL.upper()}!"
     ledger.ingest(
         [
             claim("a", DEAL),
@@ -138,3 +138,27 @@ def test_a_wipe_in_place_misses_nothing_while_others_write(ledger, monkeypatch):
         stop.set()
         writer.join()
     assert {result.status for result in written} == {"applied"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Anna Weiß", "ANNA WEISS signs"),
+        ("Weiss", "Ask Weiß"),
+        ("José", "Jose\u0301 signs"),
+        ("김민수", "김민수가 승인합니다"),
+    ],
+)
+def test_a_name_is_found_however_it_is_written(ledger, name, text):
+    ledger.ingest([claim("a", "Likes tea", subject=name), claim("b", text)])
+    assert ([one.id for one in ledger.dossier(name)], ledger.erase(subject=name).mentions) == (["a", "b"], ["b"])
+
+
+def test_another_person_s_turn_that_does_not_name_the_subject_is_only_listed(ledger):
+    ledger.ingest(
+        [claim("a", "Works from the Oslo office"), turn("t", "Omar works from the Oslo office", speaker="Raj")]
+    )
+    assert ([one.id for one in ledger.dossier("noorquist")], ledger.erase(subject="noorquist").mentions) == (
+        ["a", "t"],
+        ["t"],
+    )

@@ -41,9 +41,9 @@ def test_a_bad_message_names_its_cause_and_not_its_content(data, cause):
     assert "private" not in delivery.problem
 
 
-def test_huge_integers_stay_distinct():
+def test_huge_integers_are_not_rounded():
     body = delivery_from_json(b'{"a": %d, "b": %d, "c": %d}' % (10**30, 10**30 + 1, 2**64 - 1), "here").body
-    assert body == {"a": str(10**30), "b": str(10**30 + 1), "c": 2**64 - 1}
+    assert body == {"a": 10**30, "b": 10**30 + 1, "c": 2**64 - 1}
 
 
 @pytest.mark.parametrize(

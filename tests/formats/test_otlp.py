@@ -71,7 +71,6 @@ def test_the_versions_of_a_stored_record_share_a_slot_and_no_other_does(export):
     ("unusable", "reason"),
     [
         (span(0, {"http.request.method": "GET"}), "no GenAI messages"),
-        (chat(0, "Hi", "Hello", thread=None), "gen_ai.conversation.id"),
         (chat(0, "Hi", "Hello", encode=lambda value: json.dumps(value)[:30]), "length limit"),
         (chat(0, "Hi", "Hello", encode=lambda value: "[1]"), "list of objects"),
         (memory(0, "search", "k", "Tea"), "writes no memory"),
@@ -90,7 +89,7 @@ def test_an_unusable_span_is_skipped_alone(export, unusable, reason):
 
 
 @pytest.mark.parametrize(
-    "data", [b"", b"\xff\xff", b"{", b'{"resourceLogs": []}', b'{"resourceSpans": [1]}', b'{"resourceSpans": 1}']
+    "data", [b"", b"\xff\xff", b"{", b'{"resourceMetrics": []}', b'{"resourceSpans": [1]}', b'{"resourceSpans": 1}']
 )
 def test_what_is_not_a_trace_export_is_one_problem(data):
     (delivery,) = deliveries_from_otlp(data, "here")

@@ -11,7 +11,7 @@ from stilltrue.consumers.kafka.subscription import Subscription
 
 def consumer(ledger, settings, source, **options):
     subscription = source if isinstance(source, Subscription) else Subscription([source.name])
-    return Consumer(options.pop("through", None) or ledger.parts.ingest, settings, subscription, **options)
+    return Consumer(options.pop("through", None) or ledger, settings, subscription, **options)
 
 
 def drain(ledger, settings, source, **options):

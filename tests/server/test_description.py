@@ -14,6 +14,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from stilltrue.domain.grants import ACTIONS
 from tests.server.serving import claim, ids, statuses
 from tests.server.test_route_table import TABLE
 
@@ -23,7 +24,7 @@ CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance,
 
 @pytest.fixture(scope="module")
 def agent(served):
-    client = served.agent()
+    client = served.agent(allow=[*ACTIONS, "admin"])
     ties = [claim(name, attribute="day", time="2026-01-01") for name in ("a", "b")]
     others = [claim("m1", metadata={"n": [1]}), {"type": "corrected", "target": "m1", "fact": "Rather so"}, {}]
     statuses(client, [*ties, *others, claim("held", kind="exception")])
@@ -64,6 +65,8 @@ def test_each_route_s_success_is_as_documented(served, agent, schema):
         "audits": {"questions": [{"question": "fact", "expect": ["so"], "agent": "ads"}]},
         "consistency": {"since": note},
         "verify": {},
+        "consolidations": {},
+        "keys": {"agent": "bot"},
         "policy": {"draft_days": 3},
         "holds": {"name": "case-12", "subject": "birch"},
         "release": {"name": "case-12"},
@@ -77,8 +80,9 @@ def test_each_route_s_success_is_as_documented(served, agent, schema):
             else {"query": queries.get(path, {})}
         )
         named = {name: value for name, value in {"id": "m1", "item": tie, "thread": "t1"}.items() if name + "}" in path}
+        named = {"id": served.agent().key.id} if path == "/v1/keys/{id}" else named
         response = check(served, agent, schema[path][method].Case(path_parameters=named, **given))
-        assert (path, response.status_code) == (path, 204 if method == "DELETE" else 200)
+        assert (path, response.status_code) == (path, 204 if (method, path) == ("DELETE", "/v1/session") else 200)
 
 
 @pytest.mark.parametrize(("method", "path"), TABLE)

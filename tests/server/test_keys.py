@@ -81,7 +81,7 @@ def test_keys_and_revocations_survive_a_rebuild_and_an_import(ledger, local):
     [
         {"agent": " "},
         {"tenant": ""},
-        {"allow": "admin"},
+        {"allow": "everything"},
         {"allow": []},
         {"allow": None},
         {"scopes": ""},

@@ -18,8 +18,8 @@ TABLE = {
 }
 KEYED = {where: route.openapi_extra[ACTION] for where, route in TABLE.items() if where != ("POST", "/v1/session")}
 NEEDS = {
-    "read": "memories history subjects why diff recall context policy",
-    "write": "records messages",
+    "read": "memories history subjects why diff recall context policy changes",
+    "write": "records messages consolidations",
     "review": "reviews settlements reverts",
     "erase": "erasures",
     "audit": "status log rejects keys served quality audits checkpoint proofs consistency verify "
@@ -75,12 +75,12 @@ def strangers(served, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lacking(served):
-    return {action: served.agent(allow=set(ACTIONS) - {action}) for action in ACTIONS}
+    return {action: served.agent(allow={*ACTIONS, "admin"} - {action}) for action in (*ACTIONS, "admin")}
 
 
 @pytest.fixture(scope="module")
 def having(served):
-    return {action: served.agent(allow=action, tenant="elsewhere") for action in ACTIONS}
+    return {action: served.agent(allow=action, tenant="elsewhere") for action in (*ACTIONS, "admin")}
 
 
 def test_the_table_is_the_whole_application_and_each_route_needs_the_right_action(served):
@@ -90,7 +90,7 @@ def test_the_table_is_the_whole_application_and_each_route_needs_the_right_actio
     assert {route.path_format for route in pages.routes.routes} == {"/healthz", "/readyz", "/", "/console/{name}"}
     assert all(isinstance(route, Gated) and route.include_in_schema for route in TABLE.values())
     expected = {area: action for action, areas in NEEDS.items() for area in areas.split()}
-    exceptions = {("PATCH", "/v1/policy"): "erase"}
+    exceptions = {("PATCH", "/v1/policy"): "erase", ("POST", "/v1/keys"): "admin", ("DELETE", "/v1/keys/{id}"): "admin"}
     assert {where: expected[where[1].split("/")[2]] for where in KEYED} | exceptions == KEYED
 
 

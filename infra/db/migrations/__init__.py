@@ -10,12 +10,16 @@ from sqlalchemy import Connection, inspect, text
 
 from stilltrue.domain.errors import NotFoundError, StilltrueError, UnavailableError
 from stilltrue.infra.db.database import Database
-from stilltrue.infra.db.engines import BUSY_SECONDS
+from stilltrue.infra.db.engines import BUSY_SECONDS, SCHEMA
 from stilltrue.infra.db.schema import FORMAT
 
 VERSION_TABLE = "ledger_format"
 _MIGRATION_LOCK = 0x7374696C6C
 
+_GRANTEES = text(
+    "SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END "
+    "FROM pg_namespace, aclexplode(nspacl) WHERE nspname = :name AND grantee <> nspowner"
+)
 _alembic = threading.Lock()
 """Alembic keeps the connection that it works on in a module's globals."""
 
@@ -32,7 +36,9 @@ def migrate(database: Database, *, create: bool, then: Callable[[Connection], No
     with database.writing() as connection:
         if not database.path:
             connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
-        if _format(database, connection, create=create) != FORMAT:
+        if (found := _format(database, connection, create=create)) != FORMAT:
+            if found is None and not database.path:
+                _make_schema(database, connection)
             _upgrade(connection)
             then(connection)
 
@@ -53,6 +59,26 @@ def _format(database: Database, connection: Connection, *, create: bool) -> int 
     if not database.path and (encoding := connection.scalar(text("SHOW server_encoding"))) != "UTF8":
         raise StilltrueError(f"{database.name} stores {encoding}, and a ledger holds any text: create it as UTF8")
     return None
+
+
+def _make_schema(database: Database, connection: Connection) -> None:
+    """Whatever default privileges give away of the tables, no one can use them without the schema."""
+    if connection.scalar(
+        text("SELECT current_setting('search_path') <> :name OR current_schema() IS NOT NULL"), {"name": SCHEMA}
+    ):
+        return
+    if not connection.scalar(
+        text("SELECT has_database_privilege(current_database(), 'CREATE') AND to_regnamespace(:name) IS NULL"),
+        {"name": SCHEMA},
+    ):
+        raise StilltrueError(
+            f"this role can neither make nor use the schema {SCHEMA} in {database.name}. For a new ledger, have the "
+            f"database's owner run CREATE SCHEMA {SCHEMA} AUTHORIZATION and the role's name. For one that is there, "
+            "have them grant USAGE on it"
+        )
+    connection.exec_driver_sql(f"CREATE SCHEMA {SCHEMA}")
+    for grantee in connection.scalars(_GRANTEES, {"name": SCHEMA}).all():
+        connection.exec_driver_sql(f"REVOKE ALL ON SCHEMA {SCHEMA} FROM {grantee}".replace("%", "%%"))
 
 
 def _use_wal(database: Database) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from stilltrue.api import (
         audit,
+        changes,
         conversation,
         erasure,
         governance,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "audit",
+    "changes",
     "conversation",
     "erasure",
     "governance",

@@ -51,7 +51,7 @@ def add(
     With a `thread` the conversation goes on, so send only its new messages. Without, it ends here.
     """
     access.grant.require("write")
-    selection, name = Selection.of(access.grant, tenant=tenant), exact(thread or fresh_id())
+    selection, name = Selection.of(access.grant, tenant=tenant), access.grant.thread_for(exact(thread or fresh_id()))
     shared = {"tenant": selection.tenant, "thread": name, "agent": agent}
     turns = _turns(messages, {"speaker": speaker, "about": about, "time": time}, shared)
     if not turns:

@@ -8,7 +8,7 @@ from stilltrue.api.access import Access
 from stilltrue.api.arguments import When, named
 from stilltrue.domain.errors import ForbiddenError, NotFoundError, StilltrueError
 from stilltrue.domain.events.access import Covered, Granted, Revoked
-from stilltrue.domain.grants import ACTIONS
+from stilltrue.domain.grants import ACTIONS, ADMIN
 from stilltrue.domain.instants import parse_instant
 from stilltrue.domain.keys import ID_BYTES, PREFIX, SECRET_BYTES, Key, digest, id_in
 from stilltrue.domain.memory import Selection, asked
@@ -18,7 +18,6 @@ from stilltrue.projections.keys import find_key, list_keys
 
 MAX_SUBJECTS = 1000
 CONSOLE_AGENT = "operator"
-_KEEP_KEYS = "make, look up or revoke keys"
 
 
 def create_key(
@@ -31,8 +30,11 @@ def create_key(
     subjects: str | Iterable[str] | None = None,
     expires_at: When | None = None,
 ) -> tuple[str, Key]:
-    """Returns the secret, which cannot be had again, and the key's terms. None means every scope or subject."""
-    access.as_operator(_KEEP_KEYS)
+    """Returns the secret, which cannot be had again, and the key's terms. None means every scope or subject.
+
+    No one can give a key an action that they lack.
+    """
+    access.grant.require_whole(ADMIN)
     tenant, who = _key_tenant(access, tenant), named("agent", agent or "") or ""
     names = [named("subject", name or "") or "" for name in _some("subjects", subjects)]
     if len(names) > MAX_SUBJECTS:
@@ -43,17 +45,23 @@ def create_key(
     if until and until <= access.parts.now():
         raise StilltrueError("`expires_at` has already passed: give a time in the future")
     known = access.parts.writer.policy(tenant).all_scopes
-    terms = {"allow": _choices("allow", allow or (), ACTIONS), "scopes": _choices("scopes", scopes, known)}
+    terms = {"allow": _choices("allow", allow or (), (*ACTIONS, ADMIN)), "scopes": _choices("scopes", scopes, known)}
+    for action in terms["allow"]:
+        access.grant.require(action)
     return _make_key(access, tenant, who, list(dict.fromkeys(names)), expires_at=until, **terms)
 
 
 def console_key(access: Access, *, tenant: str | None = None) -> Key:
     """What a tenant's sign-in links stand for by default. It allows everything, and no one has its secret."""
-    access.as_operator(_KEEP_KEYS)
+    access.as_operator("make the console's key")
     tenant = _key_tenant(access, tenant)
     with access.parts.writer.unit_of_work():
-        found = (one for one in keys(access, tenant=tenant) if one.console and one.state == "active")
-        return next(found, None) or _make_key(access, tenant, CONSOLE_AGENT, [], allow=ACTIONS, console=True)[1]
+        found = (
+            one for one in keys(access, tenant=tenant) if one.console and one.state == "active" and ADMIN in one.allow
+        )
+        return (
+            next(found, None) or _make_key(access, tenant, CONSOLE_AGENT, [], allow=(*ACTIONS, ADMIN), console=True)[1]
+        )
 
 
 def keys(access: Access, *, tenant: str | None = None) -> list[Key]:
@@ -65,17 +73,17 @@ def keys(access: Access, *, tenant: str | None = None) -> list[Key]:
 
 def key(access: Access, id: str) -> Key:
     """A key by its id, or by its secret."""
-    access.as_operator(_KEEP_KEYS)
+    access.grant.require_whole(ADMIN)
     with access.parts.database.reading() as connection:
         key = find_key(connection, id_in(id.strip()) or Selection.id(id), access.parts.now())
-    if key is None:
+    if key is None or access.grant.tenant not in (None, key.tenant):
         raise NotFoundError("no key has this id: `stilltrue keys list` shows them")
     return key
 
 
 def revoke_key(access: Access, id: str) -> Key:
     """Stop a key, and its sessions and links, in every process. Revoking it again changes nothing."""
-    access.as_operator(_KEEP_KEYS)
+    access.grant.require_whole(ADMIN)
     with access.parts.writer.unit_of_work() as uow:
         if (found := key(access, id)).revoked_at is None:
             uow.append(Revoked, found.tenant, key=found.id)

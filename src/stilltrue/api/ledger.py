@@ -58,6 +58,11 @@ class Ledger(Verbs[Result]):
     context = operation(lambda: api.recall.context)
     embed_pending = operation(lambda: api.recall.embed_pending)
 
+    changes = operation(lambda: api.changes.changes)
+    change_page = operation(lambda: api.changes.change_page)
+    note_expiries = operation(lambda: api.changes.note_expiries)
+    cursor = operation(lambda: api.changes.cursor)
+
     events = operation(lambda: api.log.events)
     status = operation(lambda: api.log.status)
     rejects = operation(lambda: api.log.rejects)
@@ -106,6 +111,7 @@ class Ledger(Verbs[Result]):
     verify = operation(lambda: api.proving.verify_ledger)
 
     export = operation(lambda: api.transfer.export)
+    export_parquet = operation(lambda: api.transfer.export_parquet)
     import_file = operation(lambda: api.transfer.import_file)
     mark_restored = operation(lambda: api.transfer.mark_restored)
     replay = operation(lambda: api.what_if.replay)

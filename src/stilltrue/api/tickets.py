@@ -30,6 +30,7 @@ def fresh_secret() -> str:
 
 def sign_in_link(access: Access, url: str, key: Key | None = None) -> str:
     """A link that signs one browser in as `key`, by default the console key of the default tenant."""
+    access.as_operator("make a sign-in link")
     key = keys.key(access, key.id) if key else keys.console_key(access)
     if key.state != "active":
         raise StilltrueError(f"this key is {key.state}, so no one can sign in with it")

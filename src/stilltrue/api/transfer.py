@@ -1,18 +1,23 @@
 """Export and import."""
 
 import os
+from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from stilltrue.api.access import Access
 from stilltrue.api.arguments import between
+from stilltrue.api.changes import change_page
 from stilltrue.api.proving import signing_key
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.domain.events.base import WHOLE_LEDGER
 from stilltrue.domain.events.custody import Restored
 from stilltrue.infra.db.custody import note_copy
+from stilltrue.infra.eventstore.head import read_head
 from stilltrue.infra.paths import expanded
+from stilltrue.projections.governance import indexed_events
+from stilltrue.projections.queries.changes import MemoryChange
 from stilltrue.replay.transfer.exporter import Transfer, export_to_path, export_to_stream
 from stilltrue.replay.transfer.extracts import Extract, Part
 from stilltrue.replay.transfer.importer import import_export, opened
@@ -20,6 +25,9 @@ from stilltrue.replay.transfer.move import Move
 from stilltrue.replay.transfer.offline import ExportCopy
 from stilltrue.replay.verify.stored import OnProgress, unwatched
 from stilltrue.services.erasure.secure_delete import scrub
+
+if TYPE_CHECKING:
+    from stilltrue.replay.transfer.parquet import Tables
 
 
 def export(
@@ -65,6 +73,31 @@ def _extract(
     if not redacted:
         access.grant.require("review")
     return Part(tenant, redacted=redacted)
+
+
+def export_parquet(
+    access: Access, folder: str | os.PathLike[str], *, tenant: str | None = None, after: int | None = None
+) -> "Tables":
+    """Add to a folder's tables what has changed since they were last written, or in a new one, `after` a position."""
+    from stilltrue.replay.transfer.parquet import Folder
+
+    whose = access.whole_tenant(tenant, "read")
+    with access.parts.database.reading() as connection:
+        restores = [event.recorded_at for event in indexed_events(connection, WHOLE_LEDGER, Restored)]
+        end = read_head(connection).position
+
+    def pages(position: int) -> Iterator[tuple[list[MemoryChange], int]]:
+        while position < end and (page := change_page(access, position, tenant=whose)).position > position:
+            yield page.items, (position := page.position)
+
+    try:
+        tables = Folder(Path(folder), " ".join([access.parts.log.ledger_id, whose or "", *restores[-1:]]))
+        if after and tables.position not in (None, after):
+            raise StilltrueError(f"{folder} has the changes up to position {tables.position}: leave out --after")
+        start = tables.position or after or 0
+        return tables.extend(start, pages(start))
+    except OSError as error:
+        raise StilltrueError(f"cannot write to {folder}: {error.strerror or error}") from None
 
 
 def import_file(

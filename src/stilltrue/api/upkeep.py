@@ -3,11 +3,11 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from stilltrue.api.access import Access
+from stilltrue.api.arguments import named
 from stilltrue.domain.errors import ForbiddenError, UnavailableError
-from stilltrue.domain.memory import Selection
-from stilltrue.domain.names import exact
 from stilltrue.infra.models.local import Fetched
 from stilltrue.services.clock import reset
 from stilltrue.services.compaction import Compaction, Compactor
@@ -20,12 +20,14 @@ _EMBEDDING_SECONDS = 3.0
 
 def consolidate(access: Access, threads: Iterable[str] | None = None, *, tenant: str | None = None) -> Consolidation:
     """Distil the given `threads` of a tenant, or else all that are due. One that cannot be read stays due."""
-    _whole_ledger(access, "write")
-    consolidator = access.parts.consolidator
+    whose, consolidator = access.whole_tenant(tenant, "write"), access.parts.consolidator
+    access.unsealed()
     if threads is None:
-        return consolidator.run(one for one in consolidator.due() if tenant in (None, one[0]))
-    whose = Selection.of(tenant=tenant).tenant
-    return consolidator.run((whose, exact(name)) for name in ([threads] if isinstance(threads, str) else threads))
+        due = [one for one in consolidator.due() if whose in (None, one[0])]
+    else:
+        names = [threads] if isinstance(threads, str) else threads
+        due = [(access.grant.tenant_for(whose), named("thread", name) or "") for name in names]
+    return replace(consolidator.run(due), unread=consolidator.unread(whose))
 
 
 def fetch_models(access: Access) -> list[Fetched]:

@@ -13,7 +13,7 @@ SECTIONS = {
     "Start": {"demo": ["demo"], "models": ["models"]},
     "Write": {"remember": ["remember"], "ingest": ["ingest"], "kafka": ["publish", "consume"]},
     "Read": {"memories": ["show", "history", "why", "diff"], "recall": ["recall", "context"]},
-    "Watch": {"status": ["status", "log", "rejects"], "quality": ["audit", "quality"]},
+    "Watch": {"changes": ["changes", "feed"], "status": ["status", "log", "rejects"], "quality": ["audit", "quality"]},
     "Keep in order": {
         "review": ["review"],
         "revert": ["revert", "reset-clock"],

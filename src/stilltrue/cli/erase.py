@@ -70,8 +70,15 @@ def erase(
             raise StilltrueError("nothing was erased")
     show = json_line if as_json else print_receipt
     if again:
-        for line in filter(bytes.strip, again):
-            show(ledger.erase_again(line))
+        refused = []
+        for number, line in enumerate(again, 1):
+            try:
+                if line.strip():
+                    show(ledger.erase_again(line))
+            except StilltrueError as error:
+                refused.append(f"for the receipt on line {number}, {error}")
+        if refused:
+            raise StilltrueError(f"{'; '.join(refused)}. Any others were carried out, and may be given again")
     else:
         show(ledger.erase(**what, reason=reason, by=by))
 

@@ -3,24 +3,21 @@
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
 from stilltrue.cli import options
 from stilltrue.cli.ingest_report import Report
-from stilltrue.cli.options import example, open_ledger
+from stilltrue.cli.options import example, open_for_scopes, scratch_ledger
 from stilltrue.cli.output import progress
 from stilltrue.consumers.formats import FORMATS, OTHER_PRODUCTS
 from stilltrue.consumers.formats.batches import file_batches, size_of
 from stilltrue.consumers.pipeline.delivery import Delivery
-from stilltrue.domain.errors import NotFoundError
 from stilltrue.domain.memory import Selection
 
 if TYPE_CHECKING:
-    from stilltrue.api.ledger import Ledger
+    pass
 
 
 @click.command(
@@ -41,18 +38,21 @@ if TYPE_CHECKING:
 @click.option("--scope", help="The scope of records that name none.")
 @click.option("--subject", help="The subject of records that name none; for messages, what they are about.")
 @click.option("--thread", help="The conversation of records that name none.")
+@options.file_reading
 @options.common
-def ingest(
-    file: BinaryIO, format: str | None, dry_run: bool, db: str | None, as_json: bool, **defaults: str | None
-) -> None:
+def ingest(file: BinaryIO, format: str | None, dry_run: bool, db: str | None, as_json: bool, **defaults: Any) -> None:
     """Store the records of a file, or import another product's. `-` is standard input.
 
-    A chat is distilled at once. Exits 1 if a record was rejected, or a conversation could not be read.
+    A chat is distilled at once. Exits 1 if a record was rejected, nothing was taken,
+    or a conversation could not be read.
     """
     batches = _batches(file, format, defaults)
     size = size_of(file)
-    ledger = _dry_run(db) if dry_run else open_ledger(db, create=True)
-    ledger.policy(tenant=defaults["tenant"]).insist_on(Selection.of(scope=defaults["scope"]).scope)
+    if dry_run:
+        ledger = scratch_ledger(db)
+        click.get_current_context().with_resource(ledger.dry_run())
+    else:
+        ledger = open_for_scopes(db, defaults["tenant"], [Selection.of(scope=defaults["scope"]).scope], create=True)
     report = click.get_current_context().with_resource(
         Report(as_json=as_json, dry_run=dry_run, survey=dry_run or format in OTHER_PRODUCTS)
     )
@@ -67,24 +67,14 @@ def ingest(
                 show_progress(file.tell(), size)
     distilled = ledger.consolidate(threads, tenant=defaults["tenant"]) if threads else None
     report.finish(ledger, distilled, suggest_format=format is None)
-    raise SystemExit(int(report.statuses["rejected"] > 0 or bool(distilled and distilled.problems)))
+    raise SystemExit(
+        int(report.statuses["rejected"] > 0 or report.took_nothing or bool(distilled and distilled.problems))
+    )
 
 
-def _batches(file: BinaryIO, format: str | None, defaults: dict[str, str | None]) -> Iterator[list[Delivery]]:
+def _batches(file: BinaryIO, format: str | None, defaults: dict[str, Any]) -> Iterator[list[Delivery]]:
     from stilltrue.consumers.pipeline.ingest import BATCH
 
     given = Selection.of(tenant=defaults["tenant"], scope=defaults["scope"], subject=defaults["subject"])
     fields = {**defaults, "tenant": given.tenant, "scope": given.scope, "subject": given.subject}
     return file_batches(file, BATCH, format, **fields)
-
-
-def _dry_run(db: str | None) -> "Ledger":
-    """The ledger, with every write undone when the command ends. A scratch one stands in for one not yet made."""
-    context = click.get_current_context()
-    try:
-        ledger = open_ledger(db)
-    except NotFoundError:
-        scratch = context.with_resource(TemporaryDirectory(prefix="stilltrue-"))
-        ledger = open_ledger(str(Path(scratch, "ledger.db")), create=True)
-    context.with_resource(ledger.dry_run())
-    return ledger

@@ -13,9 +13,10 @@ import orjson
 from stilltrue.cli.backlog import tell_backlog
 from stilltrue.cli.output import json_line, printable
 from stilltrue.consumers.pipeline.delivery import Delivery
+from stilltrue.consumers.pipeline.validation import tenant_of
 from stilltrue.domain.memory import Memory
 from stilltrue.domain.parser import names_in
-from stilltrue.domain.records import DEFAULT_TENANT, STATUSES, Result
+from stilltrue.domain.records import STATUSES, Result
 
 if TYPE_CHECKING:
     from stilltrue.api.ledger import Ledger
@@ -74,7 +75,7 @@ class Report:
             if result.code in ("secret", "redacted"):
                 self._secrets.add(f"line {line}: {reason.partition(': ')[2]}")
             if self._survey and status not in ("rejected", "skipped"):
-                self._stored.write(orjson.dumps([_tenant(delivery), result.id, line, status]) + b"\n")
+                self._stored.write(orjson.dumps([tenant_of(delivery), result.id, line, status]) + b"\n")
             if self._as_json:
                 told = {"id": result.id, "status": status, "code": result.code, "reason": result.reason}
                 json_line(told | {"review": result.review, "memory": result.memory, "line": line})
@@ -84,8 +85,12 @@ class Report:
                 self._say(f"line {line}: {status}{f' ({result.id})' if result.id else ''}: {reason}".rstrip(": "))
         sys.stdout.flush()
 
+    @property
+    def took_nothing(self) -> bool:
+        return self.statuses.total() == self.statuses["skipped"]
+
     def finish(self, ledger: "Ledger", distilled: "Consolidation | None", *, suggest_format: bool) -> None:
-        if self._survey or not self._as_json:
+        if self._survey or not self._as_json or self.took_nothing:
             self._summary(ledger, distilled, suggest_format=suggest_format)
         tell_backlog(
             unresolved=ledger.status().unresolved, unread=distilled.unread if distilled else 0, err=self._as_json
@@ -97,7 +102,9 @@ class Report:
         self._say(f"{total:,} record{'s' * (total != 1)}: {counts}." if total else "The file holds no records.")
         for reason, count in self._skips.most_common():
             self._say(f"  {count:,} skipped: {reason}")
-        if self._survey:
+        if self.took_nothing:
+            self._say("Nothing was taken.")
+        elif self._survey:
             self._findings(ledger)
         if distilled:
             self._say(f"Memories distilled: {distilled.written:,}")
@@ -137,9 +144,3 @@ class Report:
 
     def _say(self, text: str) -> None:
         click.echo(printable(text), err=self._as_json)
-
-
-def _tenant(delivery: Delivery) -> str:
-    body = delivery.body or {}
-    data = body.get("data") if "specversion" in body else body
-    return str(names_in(data if isinstance(data, dict) else {}).get("tenant", DEFAULT_TENANT))

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
@@ -24,20 +24,19 @@ log = logging.getLogger(__name__)
 
 LOG_EVERY_SECONDS = 10
 
-bootstrap = click.option("--bootstrap", metavar="HOST:PORT", help="Brokers, with commas. [default: 127.0.0.1:9092]")
-
 
 @click.command(epilog=example("stilltrue publish records.jsonl --bootstrap 127.0.0.1:9092 --topic agent-activity"))
 @click.argument("file", type=click.File("rb"))
-@bootstrap
+@options.bootstrap
 @click.option("--topic", help="Where to send them. [default: agent-activity]")
+@options.file_reading
 @click.option("--db", hidden=True, expose_value=False)  # so that a script can give every command the same options
 @options.as_json
-def publish(file: BinaryIO, bootstrap: str | None, topic: str | None, as_json: bool) -> None:
+def publish(file: BinaryIO, bootstrap: str | None, topic: str | None, as_json: bool, **reading: Any) -> None:
     """Screen the records of a file and send them to Kafka. `-` is standard input."""
     from stilltrue.publisher import BATCH, Publisher
 
-    size, batches, statuses = size_of(file), file_batches(file, BATCH), Counter[str]()
+    size, batches, statuses = size_of(file), file_batches(file, BATCH, **reading), Counter[str]()
     with Publisher(bootstrap, topic) as publisher, ExitStack() as stack:
         show = stack.enter_context(progress("Publishing", size)) if size and not as_json else None
         for batch in batches:
@@ -52,7 +51,7 @@ def publish(file: BinaryIO, bootstrap: str | None, topic: str | None, as_json: b
                 show(file.tell(), size)
     if not as_json:
         say(f"{_counted(statuses)}. Topic: {publisher.topic}.")
-    raise SystemExit(int(statuses["rejected"] > 0))
+    raise SystemExit(int(statuses["rejected"] > 0 or not statuses["published"]))
 
 
 @click.command(
@@ -61,7 +60,7 @@ def publish(file: BinaryIO, bootstrap: str | None, topic: str | None, as_json: b
         "stilltrue consume --topic acme-activity=acme --pattern 'team-.*' --metrics-port 9464",
     )
 )
-@bootstrap
+@options.bootstrap
 @click.option(
     "--topic",
     "topics",
@@ -75,6 +74,9 @@ def publish(file: BinaryIO, bootstrap: str | None, topic: str | None, as_json: b
 @click.option("--group", help="The consumer group. [default: one for each ledger]")
 @click.option("--until-idle", is_flag=True, help="End once the ledger holds all that the topics held at the start.")
 @click.option("--accept-gap", multiple=True, metavar="TOPIC", help="Go on though it was recreated or lost messages.")
+@click.option("--from-start", multiple=True, metavar="TOPIC", help="Read it again, as after a change of mapping.")
+@click.option("--dry-run", is_flag=True, help="Show what the latest messages would become, and store nothing.")
+@click.option("--limit", type=click.IntRange(1, 10_000), help="How many, for --dry-run. [default: 20]")
 @click.option("--no-upkeep", is_flag=True, help="Leave consolidation and compaction to another process.")
 @click.option("--metrics-port", type=click.IntRange(1, 65535), metavar="PORT", help="Serve Prometheus metrics.")
 @click.option("--metrics-host", default="127.0.0.1", show_default=True, help="The address to serve them on.")
@@ -89,6 +91,9 @@ def consume(
     group: str | None,
     until_idle: bool,
     accept_gap: Sequence[str],
+    from_start: Sequence[str],
+    dry_run: bool,
+    limit: int | None,
     no_upkeep: bool,
     metrics_port: int | None,
     metrics_host: str,
@@ -104,10 +109,20 @@ def consume(
 
     configure_logging(json=log_format == "json")
     logging.getLogger("kafka").setLevel(logging.CRITICAL)  # the consumer says the same, once and with the way out
-    settings = load_settings().kafka.at(bootstrap)
+    everything = load_settings()
+    settings, mappings = everything.kafka.at(bootstrap), everything.mappings
     names = _names(topics) if topics or otlp or pattern else [settings.topic]
     subscription = Subscription(names, pattern, _tenants([*topics, *otlp]), tenant, _names(otlp))
+    if dry_run:
+        from stilltrue.cli.topic_preview import preview_topics
+
+        preview_topics(db, settings, subscription, limit or 20, as_json)
+        return
+    if limit or not subscription.named.issuperset(from_start):
+        raise click.UsageError("--limit goes with --dry-run, and --from-start takes a topic that --topic names")
     ledger = open_ledger(db, create=True)
+    for topic in from_start:
+        ledger.reset_offsets(topic)
     watch = _Watch(as_json)
     with ExitStack() as stack:
         if metrics_port:
@@ -117,7 +132,9 @@ def consume(
             watch.observe = observe_batch
         if until_idle and not as_json:
             watch.show = stack.enter_context(progress("Consuming"))
-        consumer = Consumer(ledger, settings, subscription, group=group, accept_gaps=accept_gap, on_batch=watch)
+        consumer = Consumer(
+            ledger, settings, subscription, group=group, accept_gaps=accept_gap, mappings=mappings, on_batch=watch
+        )
         for number in (signal.SIGTERM, signal.SIGINT):
             stack.callback(signal.signal, number, signal.signal(number, lambda *_: consumer.stop()))
         if not no_upkeep:

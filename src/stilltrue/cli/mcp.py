@@ -6,7 +6,7 @@ from contextlib import suppress
 import click
 
 from stilltrue.cli import options
-from stilltrue.cli.options import example, open_ledger
+from stilltrue.cli.options import example, open_for_scopes, open_ledger
 from stilltrue.cli.output import json_line, say
 from stilltrue.domain.errors import StilltrueError
 
@@ -75,6 +75,4 @@ def mcp(
 
             serve_http(open_ledger(db), DEFAULT_PORT if port is None else port, announce)
         else:
-            ledger = open_ledger(db, create=not read_only)
-            ledger.policy(tenant=grant.tenant).insist_on(*grant.scopes)
-            serve_stdio(ledger, grant)
+            serve_stdio(open_for_scopes(db, grant.tenant, grant.scopes, create=not read_only), grant)

@@ -1,12 +1,15 @@
 """The options that commands share."""
 
 import getpass
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 import orjson
+
+from stilltrue.domain.errors import NotFoundError
+from stilltrue.domain.records import SCOPES
 
 if TYPE_CHECKING:
     from stilltrue.api.ledger import Ledger
@@ -33,6 +36,13 @@ valid_at = click.option("--valid-at", metavar="TIME", help="What was true then. 
 agent = click.option("--agent", help="Only what this agent published.")
 
 after = click.option("--after", type=click.IntRange(0, 2**62), default=0, metavar="POSITION", help="Start after this.")
+bootstrap = click.option("--bootstrap", metavar="HOST:PORT", help="Brokers, with commas. [default: 127.0.0.1:9092]")
+file_reading = _together(
+    click.option("--encoding", help="That of the file, such as cp1252 or utf-16. [default: UTF-8]"),
+    click.option(
+        "--day-first/--month-first", default=None, help="How to read 02/03/2026. [default: as its column's other dates]"
+    ),
+)
 common = _together(db, as_json)
 remarks = _together(
     click.option("--reason", help="Why."),
@@ -75,6 +85,31 @@ def open_ledger(db: str | None, *, create: bool = False) -> "Ledger":
     from stilltrue.api.ledger import Ledger
 
     return click.get_current_context().with_resource(Ledger(db, create=create))
+
+
+def scratch_ledger(db: str | None) -> "Ledger":
+    """For a dry run: the ledger or, where there is none yet, one that goes when the command ends."""
+    from tempfile import TemporaryDirectory
+
+    try:
+        return open_ledger(db)
+    except NotFoundError:
+        folder = click.get_current_context().with_resource(TemporaryDirectory(prefix="stilltrue-"))
+        return open_ledger(f"{folder}/ledger.db", create=True)
+
+
+def open_for_scopes(db: str | None, tenant: str | None, scopes: Sequence[str | None], *, create: bool) -> "Ledger":
+    """The ledger, if the tenant has these scopes. None is made for a call that is refused."""
+    from stilltrue.domain.policy import in_force
+    from stilltrue.infra.settings import load_settings
+
+    try:
+        ledger = open_ledger(db, create=create and set(scopes) <= {None, *SCOPES})
+    except NotFoundError:
+        in_force([load_settings().policy.stated]).insist_on(*scopes)
+        return open_ledger(db, create=create)
+    ledger.policy(tenant=tenant).insist_on(*scopes)
+    return ledger
 
 
 def login() -> str | None:

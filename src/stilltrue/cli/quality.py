@@ -1,22 +1,17 @@
 """audit and quality."""
 
-from collections.abc import Iterator
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
-import orjson
 
 from stilltrue.cli import options
 from stilltrue.cli.options import example, open_ledger
 from stilltrue.cli.output import cell, details, json_line, say, table
-from stilltrue.domain.errors import StilltrueError
 
 if TYPE_CHECKING:
     from stilltrue.domain.recall_test import Audit, Run
     from stilltrue.projections.usage.quality import Share
-
-MAX_FILE_BYTES = 16 * 1024 * 1024
 
 
 @click.command(
@@ -27,14 +22,26 @@ MAX_FILE_BYTES = 16 * 1024 * 1024
 @click.option("--min-score", type=click.FloatRange(0, 1), default=1, show_default=True, help="Exit 1 below this.")
 @click.option("--record/--no-record", default=True, help="Add the scores to the trend. [default: record]")
 @options.tenant
+@options.file_reading
 @options.common
-def audit(file: BinaryIO, min_score: float, db: str | None, as_json: bool, **asked: Any) -> None:
+def audit(
+    file: BinaryIO,
+    min_score: float,
+    encoding: str | None,
+    day_first: bool | None,
+    db: str | None,
+    as_json: bool,
+    **asked: Any,
+) -> None:
     """Test recall with questions whose answers you know.
 
-    FILE is JSON Lines or a JSON array, of objects such as
+    FILE is JSON Lines, JSON or CSV, with fields such as
     {"question": "How much may we spend?", "expect": "$9,000", "subject": "larkspur", "agent": "ads-agent"}.
     """
-    result = open_ledger(db).audit(_questions(file), **asked)
+    from stilltrue.consumers.formats.files import read_rows
+    from stilltrue.domain.recall_test import Question
+
+    result = open_ledger(db).audit(read_rows(file, file.name, Question.model_fields, encoding, day_first), **asked)
     if as_json:
         for finding in result.findings:
             json_line(finding)
@@ -76,19 +83,6 @@ def quality(db: str | None, as_json: bool, days: int, tenant: str | None) -> Non
         "tasks that succeeded without": report.succeeded_without_memory,
     }
     details((label, _share(share)) for label, share in shares.items())
-
-
-def _questions(file: BinaryIO) -> Iterator[Any]:
-    data = file.read(MAX_FILE_BYTES + 1).removeprefix(b"\xef\xbb\xbf")
-    if len(data) > MAX_FILE_BYTES:
-        raise StilltrueError(f"the questions take more than {MAX_FILE_BYTES >> 20} MiB: split the file")
-    whole = data.lstrip().startswith(b"[")
-    for number, part in enumerate([data] if whole else data.split(b"\n")):
-        try:
-            if part.strip():
-                yield from orjson.loads(part) if whole else [orjson.loads(part)]
-        except orjson.JSONDecodeError as error:
-            raise StilltrueError(f"line {number + error.lineno} is not JSON: {error.msg}") from None
 
 
 def _print_audit(result: "Audit") -> None:

@@ -91,7 +91,9 @@ def keys() -> None:
 @keys.command(epilog=example("stilltrue keys create --agent ads --allow read,write --scope client --subject larkspur"))
 @click.option("--agent", required=True, help="The agent or person who will hold it.")
 @options.tenant
-@click.option("--allow", multiple=True, help="Some of read, write, review, audit, erase, with commas. [default: read]")
+@click.option(
+    "--allow", multiple=True, help="Some of read, write, review, audit, erase, admin, with commas. [default: read]"
+)
 @click.option("--scope", "scopes", multiple=True, help="Only this scope. May be repeated. [default: all]")
 @click.option("--subject", "subjects", multiple=True, help="Only this subject. May be repeated. [default: all]")
 @click.option("--expires-at", metavar="TIME", help="When it stops working. [default: never]")

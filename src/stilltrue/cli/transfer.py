@@ -17,18 +17,29 @@ from stilltrue.cli.proof import events
         "stilltrue export audit.jsonl --for-auditor --tenant acme",
         "stilltrue export tuesday.jsonl --after 52000",
         "stilltrue export acme.jsonl --tenant acme --move",
+        "stilltrue export warehouse --format parquet",
     )
 )
 @click.argument("file")
 @click.option("--tenant", help="Only this tenant. [default: all, or with --for-auditor, default]")
+@click.option(
+    "--format", "form", type=click.Choice(["jsonl", "parquet"]), help="With parquet, FILE is a folder of tables."
+)
 @options.after
 @click.option("--for-auditor", is_flag=True, help="One tenant, with no quarantined text and no blinding key.")
 @click.option("--with-quarantined", is_flag=True, help="With --for-auditor: that text too.")
 @click.option("--move", is_flag=True, help="Write the tenant as a new ledger, with a signed link to this one.")
 @options.common
-def export(file: str, db: str | None, as_json: bool, **what: Any) -> None:
+def export(file: str, form: str | None, db: str | None, as_json: bool, **what: Any) -> None:
     """Write the ledger, its tail or one tenant to a JSON Lines file. `-` is standard output."""
     ledger = open_ledger(db)
+    if form == "parquet":
+        if file == "-" or any(what[name] for name in ("for_auditor", "with_quarantined", "move")):
+            raise click.UsageError("--format parquet takes a folder, and of the other options --tenant and --after")
+        added = ledger.export_parquet(file, tenant=what["tenant"], after=what["after"])
+        told = f"Added {added.memories:,} rows and {added.deletions:,} deletions, up to position {added.position}."
+        json_line(added) if as_json else say(told)
+        return
     with progress("Exporting") as advance:
         done = ledger.export(sys.stdout.buffer if file == "-" else file, progress=advance, **what)
     if file != "-":

@@ -41,6 +41,7 @@ def build(ledger: Ledger, names: Iterable[str] = ()) -> FastAPI:
     app.state.ledger = ledger
     app.state.identities = Identities(ledger)
     app.state.commits = ledger.group_commit(run_in_threadpool)
+    app.state.is_stopping = lambda: False
     app.state.long_job = threading.Lock()
     app.state.allowance = Allowance(settings.requests_per_second, settings.concurrent_requests, time.monotonic)
     for routes in (*ROUTERS, pages.routes):

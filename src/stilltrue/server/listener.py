@@ -27,7 +27,7 @@ class Listener:
         settings = ledger.settings.server
         host, port = host or settings.host, settings.port if port is None else port
         config = uvicorn.Config(
-            build(ledger, [host]),
+            app := build(ledger, [host]),
             log_config=None,
             access_log=False,
             server_header=False,
@@ -38,6 +38,7 @@ class Listener:
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
         self._server = uvicorn.Server(config)
+        app.state.is_stopping = lambda: self._server.should_exit
         self._socket = _listen(host, port)
         address, port = self._socket.getsockname()[:2]
         self.url = url_of(host, port)

@@ -13,7 +13,7 @@ from stilltrue.domain.instants import Instant, moment_of
 from stilltrue.infra.eventstore.application import events_at
 from stilltrue.projections.queries.review_sides import Side, side_of
 from stilltrue.services.erasure.queries import ErasureQueries
-from stilltrue.services.erasure.quotations import name_pattern, strings_in
+from stilltrue.services.erasure.quotations import Sentences, name_pattern, strings_in
 from stilltrue.services.erasure.redaction import texts_of
 
 WHY = ("subject", "speaker", "about", "change", "mention", "activity")
@@ -59,6 +59,10 @@ def dossier_of(queries: ErasureQueries, names: Sequence[str], grant: Grant, now:
         for change in identity_map.changes_to(record_id):
             if change.content and why.get(change.id) not in WHY[:3]:
                 why[change.id] = "change"
+    facts = [e.fields.get("fact", "") for e in identity_map.all(own) if e.fields and why[e.id] == "subject"]
+    for found in queries.quoting(Sentences(facts)):
+        if found.id and fields_of(found.content).get("kind") == "transcript":
+            why.setdefault(found.id, "mention")
     held = [_record(side_of(identity_map, e, now, grant), e, why[e.id], grant) for e in identity_map.all(why)]
     held += [_activity(event) for event in events_at(queries.connection, activity)]
     return sorted(held, key=lambda one: (WHY.index(one.why), one.time, one.id))

@@ -17,13 +17,21 @@ _ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": 
 def fields_test(wanted: Mapping[str, Any]) -> Test:
     """Made before any item is read, so that an unknown operator is an error in an empty namespace too."""
     tests = {name: _test(one) for name, one in wanted.items()}
-    return lambda value: isinstance(value, dict) and all(test(value.get(name)) for name, test in tests.items())
+    return lambda value: isinstance(value, dict) and all(test(_at(value, name)) for name, test in tests.items())
 
 
 def meets(namespace: Namespace, condition: MatchCondition) -> bool:
     path = tuple(condition.path)
     part = namespace[: len(path)] if condition.match_type == "prefix" else namespace[len(namespace) - len(path) :]
     return len(namespace) >= len(path) and all(label in ("*", ours) for label, ours in zip(path, part, strict=True))
+
+
+def _at(value: Any, name: str) -> Any:
+    """A key as it stands or, failing that, as a path with full stops."""
+    if not isinstance(value, dict):
+        return None
+    first, dotted, rest = str(name).partition(".")
+    return value[name] if name in value else _at(value.get(first), rest) if dotted else None
 
 
 def _test(wanted: Any) -> Test:

@@ -8,6 +8,7 @@ from itertools import islice, takewhile
 from typing import Any, Literal
 
 from langgraph.config import get_config
+from langgraph.prebuilt.tool_node import ToolInvocationError
 from langgraph.store.base import (
     BaseStore,
     GetOp,
@@ -24,15 +25,26 @@ from langgraph.store.base import (
 )
 
 from stilltrue.api.ledger import Ledger
+from stilltrue.domain import records
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.instants import moment_of
 from stilltrue.integrations.langgraph.filters import fields_test, meets
+from stilltrue.integrations.langgraph.native import NativeMemories
 from stilltrue.integrations.langgraph.ranking import Loop, Ranker, Scored
-from stilltrue.services.items.changes import Put
+from stilltrue.services.items.changes import Put, RefusedWriteError
 from stilltrue.services.items.queries import Held, Place
 from stilltrue.services.items.spelling import Namespace
 
 THREADS = 8
+
+
+class ToolRefusedError(RefusedWriteError, ToolInvocationError):
+    """A `ToolNode` tells the model of an error of this type, and ends the run on any other."""
+
+    def __init__(self, result: records.Result) -> None:
+        Exception.__init__(self, result)
+        self.result = result
+        self.message = f"Error: {self}"
 
 
 class LedgerStore(BaseStore):
@@ -49,13 +61,18 @@ class LedgerStore(BaseStore):
         tenant: str | None = None,
         scope: str = "collaborator",
         agent: str | None = None,
+        native: str | None = None,
     ) -> None:
-        """`index` and `ttl` are LangGraph's. With no `embed` the ledger's model ranks, unless `index` is False."""
+        """`index` and `ttl` are LangGraph's. With no `embed` the ledger's model ranks, unless `index` is False.
+
+        `native` names a namespace under which the ledger's other memories can be read.
+        """
         if not isinstance(ledger, Ledger):
             raise StilltrueError('expected an open ledger, as in LedgerStore(Ledger("memory.db"))')
         self.ledger = ledger
         self.ttl_config = ttl
         self._items = ledger.item_store(scope, tenant=tenant, agent=agent)
+        self._native = NativeMemories(ledger, native, tenant) if native else None
         self._ranker = None if index is False else Ranker(self._items, index)
         # Not the loop's own pool: a search waits here for an embedding, which may need a thread of that pool.
         self._threads = ThreadPoolExecutor(THREADS, "stilltrue-store")
@@ -78,7 +95,11 @@ class LedgerStore(BaseStore):
         puts: dict[Place, Put] = {}
         read: dict[Place, Held] = {}
         for op in ops:
-            if isinstance(op, PutOp):
+            if self._native and getattr(op, "namespace", getattr(op, "namespace_prefix", ()))[:1] == (
+                self._native.root,
+            ):
+                results.append(_read_native(self._native, op))
+            elif isinstance(op, PutOp):
                 puts[tuple(op.namespace), str(op.key)] = Put(op.namespace, str(op.key), op.value, op.index, op.ttl)
                 results.append(None)
             elif isinstance(op, ListNamespacesOp):
@@ -87,7 +108,10 @@ class LedgerStore(BaseStore):
                 found, result = self._get(op) if isinstance(op, GetOp) else self._search(op, loop)
                 read |= {held.place: held for held in found if op.refresh_ttl}
                 results.append(result)
-        self._items.write(puts, [held for place, held in read.items() if place not in puts], source)
+        try:
+            self._items.write(puts, [held for place, held in read.items() if place not in puts], source)
+        except RefusedWriteError as error:
+            raise ToolRefusedError(error.result) from None
         return results
 
     def _get(self, op: GetOp) -> tuple[list[Held], Item | None]:
@@ -110,8 +134,18 @@ class LedgerStore(BaseStore):
         prefix = next((one.path for one in conditions if one.match_type == "prefix"), ())
         with self._items.reading() as items:
             found = items.namespaces(tuple(takewhile(lambda label: label != "*", prefix)))
+        if self._native and prefix[:1] in ((), ("*",), (self._native.root,)):
+            found |= self._native.namespaces()
         wanted = {name[: op.max_depth] for name in found if all(meets(name, one) for one in conditions)}
         return sorted(wanted)[start:stop]
+
+
+def _read_native(native: NativeMemories, op: Op) -> Result:
+    if isinstance(op, SearchOp):
+        return native.search(op, *_page(op))
+    if isinstance(op, GetOp):
+        return native.get(tuple(op.namespace), str(op.key))
+    raise ToolRefusedError(records.Result(None, "rejected", f"the namespace {native.root} can only be read"))
 
 
 def _fields(held: Held) -> dict[str, Any]:

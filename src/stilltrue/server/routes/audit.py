@@ -13,7 +13,6 @@ from typing_extensions import TypedDict
 
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.events import Event
-from stilltrue.domain.keys import Key
 from stilltrue.domain.recall_test import Audit, Question
 from stilltrue.projections.queries.status import Reject, Standing
 from stilltrue.projections.usage.quality import Quality
@@ -92,12 +91,6 @@ def list_events(view: View, query: Annotated[Events, Query()]) -> Page[dict[str,
 def list_rejects(view: View, query: Annotated[After, Query()]) -> Page[Reject]:
     """What was refused, where it came from, and why."""
     return Pager(view, "rejects", query).by_position(view.rejects, query.after, attrgetter("position"))
-
-
-@routes.get("/keys", **needs("audit"))
-def list_keys(view: View) -> Items[Key]:
-    """Who may do what in this tenant. Keys are made and revoked on the command line alone."""
-    return Items(view.keys())
 
 
 @routes.get("/served/{thread:path}", **needs("audit"))

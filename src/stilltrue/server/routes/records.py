@@ -25,6 +25,7 @@ from stilltrue.infra.metrics import observe_batch
 from stilltrue.server.gate import View, needs, router
 from stilltrue.server.parameters import Asking, Time
 from stilltrue.server.problems import ProblemError
+from stilltrue.services.consolidation import Consolidation
 
 routes = router("write")
 
@@ -88,6 +89,16 @@ class Changes:
 def add_messages(view: View, body: Conversation) -> Changes:
     """Store chat messages, distil them at once, and answer with what changed."""
     return Changes(view.add(**body.given()))
+
+
+class Threads(Asking):
+    threads: list[str] | None = Field(None, max_length=100, description="To read now. By default, all that are due.")
+
+
+@routes.post("/consolidations", **needs("write"))
+def consolidate(view: View, body: Threads) -> Consolidation:
+    """Distil the tenant's conversations now. The server's upkeep does so by itself, unless it was turned off."""
+    return view.consolidate(**body.given())
 
 
 def _one(body: bytes, headers: Headers) -> Delivery:

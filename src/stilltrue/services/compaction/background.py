@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from stilltrue.domain.errors import UnavailableError
+from stilltrue.domain.instants import instant
 from stilltrue.services.compaction.compactor import Compactor
+from stilltrue.services.compaction.expiries import record_expiries
 from stilltrue.services.compaction.jobs import Lease
 from stilltrue.services.compaction.run import StoppedError
 from stilltrue.services.consolidation import Consolidation, Thread
@@ -17,6 +19,7 @@ TICK_SECONDS = 1.0
 QUIET_SECONDS = 5.0
 """Longer than a batch takes, so that the time between two commits does not pass for a lull."""
 SWEEP_SECONDS = 20.0
+EXPIRY_SECONDS = 60.0
 RETRY_SECONDS = 60.0
 LONGEST_RETRY_SECONDS = 3600.0
 
@@ -54,6 +57,7 @@ class Background:
         while not self._leaving.is_set():
             self._try("consolidation", self._consolidate, 0)
             self._try("late resolution", self._resolve, RETRY_SECONDS)
+            self._try("recording expiries", self._expire, EXPIRY_SECONDS)
             self._try("compaction", self._compact, 0)
             self._try("embedding", self._embed, 0)
             self._leaving.wait(TICK_SECONDS)
@@ -112,6 +116,9 @@ class Background:
     def _resolve(self) -> None:
         if resolved := self._compactor.resolve_pending():
             log.info("resolved %d facts that were stored without a model", resolved)
+
+    def _expire(self) -> None:
+        record_expiries(self._writer, instant(self._writer.clock()))
 
     def _compact(self) -> None:
         if report := self._compactor.compact_if_due(self._stop):

@@ -14,10 +14,11 @@ from stilltrue.domain.instants import Instant, instant, is_far_ahead, present, s
 from stilltrue.infra.models.local import Models
 from stilltrue.infra.settings import Settings
 from stilltrue.services.compaction.conflicts import Tidier
+from stilltrue.services.compaction.expiries import record_expiries
 from stilltrue.services.compaction.growth import close_run
 from stilltrue.services.compaction.jobs import Lease, note, progress
 from stilltrue.services.compaction.lapses import ask_about_lapses
-from stilltrue.services.compaction.purge import purge_spent, record_expiries
+from stilltrue.services.compaction.purge import purge_spent
 from stilltrue.services.compaction.recurrence import promote_recurring
 from stilltrue.services.compaction.report import Compaction
 from stilltrue.services.compaction.rescreen import screen_again
@@ -104,7 +105,8 @@ class Compactor:
                 consolidate(tenant, thread, "boundary")
             resolved = 0 if run.dry else self.resolve_pending()
             promote_recurring(run)
-            record_expiries(run)
+            for tenant, count in record_expiries(run.ingest.writer, run.now, dry=run.dry).items():
+                run.done[tenant]["expired"] += count
             ask_about_lapses(run)
             purge_spent(run, consolidate, reads_all=self.consolidator.reads_all)
         finally:

@@ -75,3 +75,16 @@ def _is_dead(holder: str) -> bool:
     except OSError as error:
         return isinstance(error, ProcessLookupError)
     return False
+
+
+class Cursor(Lease):
+    """How far a job has come, kept with its lease."""
+
+    def position(self) -> int:
+        with self._database.reading() as connection:
+            return progress(connection, self._name)[0]
+
+    def move(self, position: int) -> None:
+        with self._database.writing() as connection:
+            self.renew(connection)
+            note(connection, self._name, done_through=position)

@@ -1,37 +1,16 @@
-"""Recording what has run out, and dropping timed content once nothing more is to be learnt from it."""
+"""Dropping timed content once nothing more is to be learnt from it."""
 
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 
-from sqlalchemy import exists, or_
-
 from stilltrue.domain.events.upkeep import Lapsed
 from stilltrue.domain.instants import Instant, shifted
-from stilltrue.infra.db.schema import events
-from stilltrue.infra.eventstore.encoding import topic_of
 from stilltrue.infra.eventstore.head import read_head
-from stilltrue.projections.records import mentions, records
 from stilltrue.projections.threads import passed_over, unread_threads
-from stilltrue.projections.timeline import placements
-from stilltrue.services.compaction.expired import HEADS, PURGED_KINDS, Spent, candidates, spent
+from stilltrue.services.compaction.expired import Spent, candidates, spent
 from stilltrue.services.compaction.rollup import Horizons
 from stilltrue.services.compaction.run import Run, Step
 from stilltrue.services.erasure import purge
-
-_r, _p, _m = records.c, placements.c, mentions.c
-
-
-def record_expiries(run: Run) -> None:
-    """Of the memories of the lasting kinds. For the rest, that is done as they are purged."""
-    recorded = exists().where(_m.tenant == _r.tenant, _m.name == _r.id, events.c.position == _m.position)
-    uncut = or_(_p.notes.is_(None), _p.notes.startswith("[null"))
-    ended = HEADS.where(_p.ending == "expired", _p.valid_until <= run.now, _p.kind.not_in(sorted(PURGED_KINDS)), uncut)
-    for tenant, rows in run.pages(ended.where(~recorded.where(events.c.topic == topic_of(Lapsed)))):
-        ids = tuple(row.id for row in rows)
-        with run.changing(tenant) as step:
-            if step.uow:
-                step.uow.append(Lapsed, tenant, ids=ids, concerns=ids, reason="its end has come")
-        run.done[tenant]["expired"] += len(ids)
 
 
 def purge_spent(run: Run, consolidate: Callable[[str, str], None], *, reads_all: bool) -> None:
@@ -85,7 +64,7 @@ def _purge(run: Run, step: Step, wholes: list[Spent], horizons: Horizons) -> Non
     wholes = [one for one in wholes if refused.isdisjoint(one.entries)]
     heads = [head for one in wholes for head in one.heads]
     ran_out = [head.placement for head in heads if head.placement.ending == "expired" and not head.placement.cut]
-    lapsed = tuple(placement.id for placement in ran_out if placement.kind in PURGED_KINDS)
+    lapsed = tuple(placement.id for placement in ran_out if placement.kind == "transcript")
     run.done[step.tenant].update(expired=len(lapsed), purged=len(heads))
     if step.uow:
         if lapsed:

@@ -83,16 +83,15 @@ class Consolidator:
         with self._database.reading() as connection:
             return due_threads(connection, instant(self._writer.clock()), after, again=self.reads_all)
 
-    def unread(self) -> int:
+    def unread(self, tenant: str | None = None) -> int:
         with self._database.reading() as connection:
-            return len(passed_over(connection))
+            return len(passed_over(connection, tenant))
 
     def run(self, threads: Iterable[Thread], results: list[Stored] | None = None) -> Consolidation:
         """`results` is given each record that is written."""
         report = Consolidation()
         for thread in threads:
             self.attempt(thread, report, results=results)
-        report.unread = self.unread()
         return report
 
     def attempt(

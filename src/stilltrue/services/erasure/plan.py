@@ -81,8 +81,9 @@ class Plan:
 
 def plan_records(queries: ErasureQueries, grant: Grant, ids: Sequence[str], *, alone: bool = False) -> Plan:
     reach, named = Reach(queries, grant, alone=alone), queries.identity_map.all(ids)
-    if len(named) < len(ids) or not all(map(reach.covers, named)):
-        which = "this id" if len(ids) == 1 else "one of these ids, so nothing was erased"
+    known = {entry.id for entry in named if reach.covers(entry)}
+    if absent := [number for number, record_id in enumerate(ids, 1) if record_id not in known]:
+        which = "this id" if len(ids) == 1 else f"id number {absent[0]} of those given, so nothing was erased"
         raise NotFoundError(f"no record in tenant {queries.tenant} has {which}: check the id and --tenant")
     for entry in named:
         reach.take(entry, "named")

@@ -34,19 +34,30 @@ def is_sentence(fact: str) -> bool:
 
 
 def words_of(name: str) -> list[str]:
-    return _WORD.findall(name)
+    return _WORD.findall(normalize("NFC", name))
 
 
 def name_pattern(name: str, *, inside_words: bool = False) -> re.Pattern[str]:
     """A name however it is cased or hyphenated, as in a file's name. A short one only ever counts as a whole word."""
     words = words_of(name)
-    body = r"[\W_]{0,3}".join(map(re.escape, words)) or re.escape(name)
+    body = r"[\W_]{0,3}".join(map(_spellings, words)) or re.escape(name)
     if words and not (inside_words and len(name) >= _SHORT_NAME):
         body = f"{_edge(words[0][0], '<')}{body}{_edge(words[-1][-1], '')}"
     return re.compile(body, re.IGNORECASE)
 
 
+def _spellings(word: str) -> str:
+    """A pattern for a word with its accents composed or not, and with ß or ss."""
+    forms = ({letter, normalize("NFD", letter)} for letter in re.sub("(?i)ss|ẞ", "ß", word))
+    return "".join(
+        "(?:ß|ss)" if "ß" in its else re.escape(*its) if len(its) == 1 else f"(?:{'|'.join(sorted(its))})"
+        for its in forms
+    )
+
+
 def _edge(character: str, side: str) -> str:
+    if not side and "가" <= character <= "힣":  # a particle follows a Korean name with no space
+        return ""
     if character.isdigit():
         return rf"(?{side}!\d)"
     return f"(?{side}!{_LETTER})" if re.match(_LETTER, character) else ""

@@ -1,7 +1,7 @@
 """Deleting content, in the transaction of the event that accounts for it."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, cast
 
 from sqlalchemy import select
@@ -52,6 +52,7 @@ def erase(uow: UnitOfWork, plan: Plan, remarks: Mapping[str, str] | None) -> Era
     sayings = {saying_key(hasher, plan.tenant, own_fields(e.content), e.header.time) for e in said if e.content}
     deliveries = sorted({*plan.deliveries, *deliveries_of(hasher, plan.tenant, linked).values()})
     barred: dict[str, Any] = {"bars": plan.bars, "sayings": sorted(sayings), "deliveries": deliveries}
+    barred["filings"] = _filings(hasher, plan.tenant, plan.entries)
     last = ErasureQueries(uow.connection, plan.tenant).latest(_LANDMARKS)
     barred["touched"] = _touched(plan, receipt_hasher(hasher.receipt_key), linked, last)
     if plan.as_of:
@@ -115,16 +116,24 @@ def purge(uow: UnitOfWork, tenant: str, ids: Collection[str]) -> list[str]:
     """Drop the content of whole memories whose time is up. Gives the ids that had any. Call `scrub` afterwards."""
     uow.flush()
     queries, hasher = ErasureQueries(uow.connection, tenant), uow.decider(tenant).terms.hasher
-    by_subjects: dict[tuple[tuple[str | None, str], ...], list[str]] = {}
-    for entry in queries.identity_map.all(sorted(set(ids))):
-        if entry.fields is not None:
-            by_subjects.setdefault(tuple(subjects_of(entry.fields)), []).append(entry.id)
-    if not (purged := sorted(record_id for its in by_subjects.values() for record_id in its)):
+    entries = [entry for entry in queries.identity_map.all(sorted(set(ids))) if entry.content]
+    if not (purged := [entry.id for entry in entries]):
         return []
-    filings = [Filing(tuple(subject_keys(hasher, tenant, s)), tuple(its)) for s, its in by_subjects.items() if s]
+    filings = _filings(hasher, tenant, entries)
     keys = sorted({key for filing in filings for key in filing.keys})
     _remove(uow, Purged, tenant, ids=purged, positions=queries.positions(purged), filings=filings, concerns=keys)
     return purged
+
+
+def _filings(hasher: KeyedHasher, tenant: str, entries: Iterable[Entry]) -> list[Filing]:
+    by_subjects: dict[tuple[tuple[str | None, str], ...], list[str]] = {}
+    for entry in entries:
+        by_subjects.setdefault(tuple(subjects_of(entry.fields or {})), []).append(entry.id)
+    return [
+        Filing(tuple(subject_keys(hasher, tenant, places)), tuple(ids), places[0][0] or "")
+        for places, ids in by_subjects.items()
+        if places
+    ]
 
 
 def _remove(uow: UnitOfWork, event_type: type[Removal], tenant: str, **fields: Any) -> Removal:

@@ -2,7 +2,7 @@
 
 from stilltrue.domain.claims import Entry, fields_of
 from stilltrue.projections.queries.review_sides import place_of
-from stilltrue.services.erasure.quotations import Sentences, quotes
+from stilltrue.services.erasure.quotations import Sentences, name_pattern, quotes
 from stilltrue.services.erasure.reach import Reach, fact_of
 from stilltrue.services.erasure.redaction import texts_of
 from stilltrue.services.erasure.sweep import Found
@@ -43,5 +43,7 @@ class Repeats:
             return True
         # Someone else may have said the same of themselves, and their memory does not go with a subject.
         learnt = [one for one in self._reach.downstream(turn) if quotes(fact_of(one) or "", fact)]
+        if self._subject and not name_pattern(self._subject).search(fields["fact"]) and (learnt or "speaker" in fields):
+            return False
         anothers = self._subject and any(one.id not in self._reach.taken for one in learnt)
         return about <= {fields.get("speaker", "").casefold()} and not anothers

@@ -68,4 +68,4 @@ class Sweep:
 def _like(words: list[str]) -> str:
     """A pattern for these words in order. A letter that SQLite cannot match in any case or form stands for any."""
     letters = (c if c.isascii() or c.lower() == c.upper() == normalize("NFD", c) else "%" for c in "%".join(words))
-    return re.sub("%+", "%", f"%{''.join(letters)}%")
+    return re.sub("(?i)(?:%|ss)+", "%", f"%{''.join(letters)}%")
