@@ -49,6 +49,13 @@ class Grant:
             return thread
         return f"{self.subjects[0]}/{thread}"
 
+    @property
+    def about(self) -> dict[str, str] | None:
+        """What the turns of a grant for one subject are about, unless they say."""
+        if len(self.subjects) != 1:
+            return None
+        return {"collaborator" if self.covers("collaborator", self.subjects[0]) else self.scopes[0]: self.subjects[0]}
+
     def covers(self, scope: str | None, subject: str | None) -> bool:
         return (not self.scopes or scope in self.scopes) and (not self.subjects or subject in self.subjects)
 

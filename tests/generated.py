@@ -60,8 +60,10 @@ def record_schema():
 class AsPrinted(GenerateJsonSchema):
     """A named tuple is printed as an object, less its empty fields."""
 
-    def arguments_schema(self, schema):
-        return self.kw_arguments_schema(schema["arguments_schema"], None)
+    def named_tuple_schema(self, schema):
+        listed, names = super().named_tuple_schema(schema), [field["name"] for field in schema["fields"]]
+        properties = dict(zip(names, listed["prefixItems"], strict=True))
+        return {"type": "object", "properties": properties, "required": names[: listed.get("minItems", 0)]}
 
 
 def published(schema):

@@ -77,9 +77,8 @@ def _screened(delivery: Delivery, record: Record, tenant: str, screen: Screen, n
         record["agent"] = grant.agent
     if _is_own_conversation(grant, record):
         record["thread"] = grant.thread_for(record["thread"])
-        if record["type"] == "message" and "about" not in record:
-            scope = "collaborator" if grant.covers("collaborator", grant.subjects[0]) else grant.scopes[0]
-            record["about"] = {scope: grant.subjects[0]}
+        if record["type"] == "message" and grant.about:
+            record.setdefault("about", grant.about)
     if delivery.keyed and (finding := screen.secret({ITEM_VALUE: delivery.keyed.value})):
         raise SecretError(Reason("secret", ITEM_VALUE, finding.label))
     if finding := screen.secret(record if tenant == DEFAULT_TENANT else {**record, "tenant": tenant}):

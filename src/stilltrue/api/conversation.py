@@ -53,7 +53,7 @@ def add(
     access.grant.require("write")
     selection, name = Selection.of(access.grant, tenant=tenant), access.grant.thread_for(exact(thread or fresh_id()))
     shared = {"tenant": selection.tenant, "thread": name, "agent": agent}
-    turns = _turns(messages, {"speaker": speaker, "about": about, "time": time}, shared)
+    turns = _turns(messages, {"speaker": speaker, "about": about or access.grant.about, "time": time}, shared)
     if not turns:
         return []
     turns += [] if thread else [Delivery({"type": "thread_closed", **shared})]
