@@ -45,7 +45,7 @@ def labelled() -> Iterator[Example]:
 
 @cache
 def _features(fact: str) -> set[str]:
-    return one_offs.features(fact, concessions.signs(fact))
+    return one_offs.features(fact, concessions.signs(fact, concessions.wordings(fact)))
 
 
 def fit(known: Sequence[Example]) -> dict[str, float]:

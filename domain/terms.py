@@ -50,11 +50,6 @@ def spelling_units(text: str) -> list[str]:
     return [unit for unspaced, word in _RUNS.findall(fold(text)) for unit in _LETTERS.findall(unspaced) or [word]]
 
 
-def fragments(question: str) -> list[str]:
-    """For each term, letters that a folded text holds if it has the term: the stem `polici` is not in "policy"."""
-    return list(dict.fromkeys(term.removesuffix("i") if len(term) > 3 else term for term in terms(question)))
-
-
 def spelt_out(name: str) -> str:
     """A subject's or an attribute's name as words: `monthlyBudget` and `monthly_budget` alike."""
     return " ".join(_JOINTS.sub(" ", name).split())

@@ -14,8 +14,8 @@ from stilltrue import Ledger
 from stilltrue.consumers.pipeline.ingest import BATCH
 from stilltrue.domain.grants import Grant
 
-_PAGES = "SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class WHERE relnamespace = 'public'::regnamespace"
-_TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+_PAGES = "SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class WHERE relnamespace = 'stilltrue'::regnamespace"
+_TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'stilltrue'"
 _REPEATS = 15
 """The driver prepares a statement at its sixth use, and the server settles on a plan five uses later."""
 

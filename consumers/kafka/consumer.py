@@ -15,7 +15,7 @@ from stilltrue.consumers.kafka.progress import Progress, Sink
 from stilltrue.consumers.kafka.subscription import Subscription
 from stilltrue.domain.errors import NotFoundError, StilltrueError, UnavailableError
 from stilltrue.domain.records import Result
-from stilltrue.infra.db.offsets import StaleOffsetError
+from stilltrue.infra.db.offsets import Mark, StaleOffsetError
 from stilltrue.infra.kafka import KafkaSettings, explain
 from stilltrue.infra.settings.mappings import TopicMapping
 
@@ -48,7 +48,7 @@ class Consumer:
         self._messages = Messages(subscription, settings, mappings, sink.show)
         self._progress = Progress(sink, accept_gaps)
         self._on_batch = on_batch or (lambda results, lag: None)
-        self._stopping = False
+        self.stopped = False
         self._until_idle = False
         self._goal: dict[Partition, int] | None = None
         self._absent: set[str] = set()
@@ -57,7 +57,7 @@ class Consumer:
 
     def stop(self) -> None:
         """Finish the batch in hand, leave the group and let `run` return."""
-        self._stopping = True
+        self.stopped = True
 
     def run(self, *, until_idle: bool = False) -> None:
         """Consume until stopped or, with `until_idle`, until the ledger holds all that was readable at the start."""
@@ -73,11 +73,14 @@ class Consumer:
                 log.warning("%s. Trying again in up to %.2g s", error, self._pause)
                 self._sleep(self._pause * random.uniform(0.5, 1))
                 self._pause = min(self._pause * 2, LONGEST_PAUSE)
+        if until_idle and not self.stopped and self._progress.leaderless:
+            names = ", ".join(f"{topic}[{number}]" for topic, number in sorted(self._progress.leaderless))
+            raise UnavailableError(f"all is stored but {names}, with no leader: bring a replica back, and run it again")
 
     @property
     def _done(self) -> bool:
-        if self._stopping or self._goal is None:
-            return self._stopping
+        if self.stopped or self._goal is None:
+            return self.stopped
         return all(self._progress.offsets.get(key, -1) >= offset for key, offset in self._goal.items())
 
     @property
@@ -135,13 +138,17 @@ class Consumer:
         moved = {key: offset for key, offset in reached.items() if offset > own[key]}
         if not moved:
             return
+        marks = {(one.topic, one.partition): Mark(one.offset, one.leader_epoch) for one in messages}
+        if self._progress.has_new_leader(marks):
+            self._refresh(cluster)
         # Fetches go by name, so they would run straight on into a recreated topic that has grown past the offset.
         ids = cluster.topic_ids({topic for topic, _ in moved})
-        if any(ids.get(key) != self._progress.extents[key].topic_id for key in moved):
+        extents = self._progress.extents
+        if any(key not in extents or ids.get(key) != extents[key].topic_id for key in moved):
             member.unplace()
             return
         deliveries = self._messages.deliveries(one for one in messages if one.offset >= own[one.topic, one.partition])
-        results = self._progress.store(deliveries, own, moved)
+        results = self._progress.store(deliveries, own, moved, marks)
         own |= moved
         self._note_progress()
         member.report(moved)
@@ -151,9 +158,9 @@ class Consumer:
         named, pattern = self._subscription.named, self._subscription.pattern
         before = dict(self._progress.offsets)
         self._progress.refresh(cluster, named | (cluster.matching(pattern) if pattern else set()))
-        extents = self._progress.extents
-        absent = {f"named {topic}" for topic in named - {topic for topic, _ in extents}}
-        if not named and not extents:
+        extents, leaderless = self._progress.extents, self._progress.leaderless
+        absent = {f"named {topic}" for topic in named - {topic for topic, _ in [*extents, *leaderless]}}
+        if not named and not extents and not leaderless:
             absent = {f"matching {pattern}"}
         for what in sorted(absent - self._absent):
             problem = f"Kafka at {self._settings.bootstrap} has no topic {what}"
@@ -163,6 +170,9 @@ class Consumer:
         self._absent = absent
         if self._until_idle and self._goal is None:
             self._goal = {key: extent.readable_end for key, extent in extents.items()}
+        if self._goal is not None:
+            self._goal = {key: end for key, end in self._goal.items() if key not in leaderless}
+            self._goal |= {key: extents[key].readable_end for key in extents.keys() - self._goal.keys()}
         lag = self._progress.lag
         if self._progress.offsets != before or not any(lag.values()):
             self._note_progress()
@@ -173,5 +183,5 @@ class Consumer:
 
     def _sleep(self, seconds: float) -> None:
         wake = time.monotonic() + seconds
-        while not self._stopping and time.monotonic() < wake:
+        while not self.stopped and time.monotonic() < wake:
             time.sleep(0.05)

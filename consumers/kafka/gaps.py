@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from stilltrue.consumers.kafka.cluster import Extent, Partition
+from stilltrue.consumers.kafka.cluster import Cluster, Extent, Partition
 from stilltrue.domain.errors import StilltrueError
-from stilltrue.infra.db.offsets import Offset
+from stilltrue.infra.db.offsets import Mark, Offset
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,9 @@ class GapError(StilltrueError):
         )
 
 
-def find_gaps(stored: Mapping[Partition, Offset], extents: Mapping[Partition, Extent]) -> Iterator[Gap]:
+def find_gaps(
+    cluster: Cluster, stored: Mapping[Partition, Offset], extents: Mapping[Partition, Extent]
+) -> Iterator[Gap]:
     """`stored` must have been read before `extents`, or another consumer's progress could look like a gap."""
     for key, extent in extents.items():
         if key not in stored:
@@ -43,6 +45,30 @@ def find_gaps(stored: Mapping[Partition, Offset], extents: Mapping[Partition, Ex
         elif offset < extent.begin:
             lost = f"offsets {offset} to {extent.begin - 1} of {where}"
             yield Gap(key, offset, f"{lost} were deleted, by retention or by hand, before they were read", extent.begin)
+        elif (cut := _cut_at(cluster, key, stored[key].last, extent)) is not None:
+            cause = f"{where} was cut back to offset {cut} by a new leader, and the ledger had reached {offset}"
+            yield Gap(key, offset, cause, max(cut, extent.begin))
         elif offset > extent.end:
             cause = f"{where} was cut back: it ends at offset {extent.end}, and the ledger had reached {offset}"
             yield Gap(key, offset, cause, extent.end)
+
+
+def _cut_at(cluster: Cluster, key: Partition, last: Mark | None, extent: Extent) -> int | None:
+    """The offsets alone show nothing, once the partition has grown past the ledger's again."""
+    if last is None or not 0 <= last.leader_epoch < extent.leader.epoch:
+        return None
+    end = cluster.epoch_end(key, extent.leader, last.leader_epoch)
+    return end if end is not None and end <= last.offset else None
+
+
+def out_of_reach(cluster: Cluster, new: Mapping[Partition, Extent]) -> Iterator[Gap]:
+    """What partitions had lost before the ledger first saw them."""
+    compacted = set(filter(cluster.is_compacted, {topic for (topic, _), one in new.items() if one.end > one.begin}))
+    for key, extent in new.items():
+        topic, number = key
+        if extent.begin:
+            lost = f"offsets 0 to {extent.begin - 1} of partition {number} of topic {topic}"
+            yield Gap(key, 0, f"{lost} were deleted before this ledger first read it", extent.begin)
+        if topic in compacted:
+            cause = f"topic {topic} is compacted, so a key's earlier messages may be gone before this ledger read them"
+            yield Gap(key, extent.begin, cause, extent.begin)

@@ -20,7 +20,7 @@ def latest_messages(settings: KafkaSettings, subscription: Subscription, limit: 
     try:
         with closing(Cluster(settings)) as cluster:
             matching = cluster.matching(subscription.pattern) if subscription.pattern else set()
-            extents = cluster.extents(subscription.named | matching)
+            extents = cluster.extents(cluster.leaders(subscription.named | matching))
         if absent := subscription.named - {topic for topic, _ in extents}:
             raise NotFoundError(f"Kafka at {settings.bootstrap} has no topic named {min(absent)}: check the name")
         ends = {TopicPartition(*key): one.readable_end for key, one in extents.items() if one.readable_end > one.begin}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from stilltrue.domain.grants import OPERATOR, Grant
 from stilltrue.domain.reasons import Reason
+from stilltrue.infra.db.offsets import Mark
 
 
 class Keyed(NamedTuple):
@@ -62,3 +63,4 @@ class Advance:
     partition: int
     expected: int | None
     next_offset: int
+    last: Mark | None = None

@@ -59,7 +59,9 @@ class Ingest:
         """The half of `submit` under the lock. It joins a unit of work that is already open."""
         with self.writer.unit_of_work(ticks=len(batch)) as uow, collector_paused():
             if advances:
-                moves = ((a.topic, a.partition, a.expected, Offset(a.topic_id, a.next_offset)) for a in advances)
+                moves = (
+                    (a.topic, a.partition, a.expected, Offset(a.topic_id, a.next_offset, a.last)) for a in advances
+                )
                 swap_offsets(uow.connection, moves)
             self._resolver.confirm(uow, [one for one in batch if isinstance(one, Admitted)])
             results = self._decide(uow, batch)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from stilltrue.domain.screen.rules import any_of, compiled, has, whole
+from stilltrue.domain.screen.rules import PatternSet, any_of, compiled, has, whole
 
 _OCCASION = any_of(r"""time occasion instance case order invoice month week weekend quarter year launch deal project job
     booking shipment delivery release sprint campaign visit trip event renewal term cycle run batch stay claim one
@@ -138,10 +138,18 @@ _CIRCUMSTANCES = {
 }
 CUE = "|".join([_SAYS_SO, _CONCEDED, _LET, _GAVE, *_TELLING.values()])
 """No fact is a one-off without one of these."""
+_SORTS = {"says so": _SAYS_SO, **_DEEDS, **_TELLING, **_CIRCUMSTANCES}
+_WORDINGS = PatternSet(list(_SORTS.values()))
 
 
-def says_so(fact: str) -> bool:
-    return has(_SAYS_SO, fact) and not has(f"{_FORBIDS_IT}|{_PROMOTION}", fact)
+def wordings(fact: str) -> list[str]:
+    """The names of the patterns that the fact holds, found in one pass."""
+    names = list(_SORTS)
+    return [names[number] for number in _WORDINGS.found_in(fact)]
+
+
+def says_so(fact: str, held: Collection[str]) -> bool:
+    return "says so" in held and not has(f"{_FORBIDS_IT}|{_PROMOTION}", fact)
 
 
 def is_rule(shown: Collection[str]) -> bool:
@@ -154,10 +162,9 @@ def tells_of_one(shown: Collection[str]) -> bool:
     return any(sign != "once" and sign not in _CIRCUMSTANCES for sign in shown)
 
 
-def signs(fact: str) -> list[str]:
-    """The names of the sorts of wording that the fact shows."""
-    deeds = [name for name, verbs in _DEEDS.items() if _happened(verbs, fact)]
-    return deeds + [name for name, pattern in (_TELLING | _CIRCUMSTANCES).items() if has(pattern, fact)]
+def signs(fact: str, held: Collection[str]) -> list[str]:
+    """Of the `wordings` that the fact holds, those that count."""
+    return [name for name in held if name != "says so" and (name not in _DEEDS or _happened(_DEEDS[name], fact))]
 
 
 def _happened(verbs: str, fact: str) -> bool:

@@ -33,9 +33,10 @@ def features(fact: str, signs: Iterable[str]) -> set[str]:
 
 def is_one_off(fact: str, weights: Mapping[str, float]) -> bool:
     """For a fact that holds a cue."""
-    if concessions.says_so(fact):
+    held = concessions.wordings(fact)
+    if concessions.says_so(fact, held):
         return True
-    signs = concessions.signs(fact)
+    signs = concessions.signs(fact, held)
     if concessions.is_rule(signs) or not concessions.tells_of_one(signs):
         return False
     return sum(weights.get(name, 0) for name in sorted(features(fact, signs))) > 0

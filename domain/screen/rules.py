@@ -85,28 +85,38 @@ def by_sentence(label: str, cue: str, holds: Callable[[str], bool]) -> Rule:
     return Rule(cue, find)
 
 
-class Rulebook:
-    """Rules in order of precedence, behind one automaton of their cues."""
+class PatternSet:
+    """Caseless RE2 patterns in one automaton, which is built on first use."""
 
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        self._rules = rules
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._patterns = patterns
 
     @cached_property
-    def _cues(self) -> Any:
+    def _automaton(self) -> Any:
         import re2
 
         options = re2.Options()
         options.case_sensitive = False
         options.max_mem = 32 << 20
-        cues = re2.Set.SearchSet(options)
-        for rule in self._rules:
-            cues.Add(rule.cue)
-        cues.Compile()
-        return cues
+        automaton = re2.Set.SearchSet(options)
+        for pattern in self._patterns:
+            automaton.Add(pattern)
+        automaton.Compile()
+        return automaton
+
+    def found_in(self, text: str) -> list[int]:
+        return sorted(self._automaton.Match(text.encode(errors="replace")) or ())
+
+
+class Rulebook:
+    """Rules in order of precedence, behind one automaton of their cues."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules, self._cues = rules, PatternSet([rule.cue for rule in rules])
 
     def cued(self, text: str) -> list[Rule]:
-        found = self._cues.Match(text.encode(errors="replace"))
-        return [self._rules[number] for number in sorted(found)] if found else []
+        found = self._cues.found_in(text)
+        return [self._rules[number] for number in found] if found else []
 
     def find(self, text: str) -> Iterator[Span]:
         for rule in self.cued(text):

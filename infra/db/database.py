@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, NullPool, create_engine, exc
@@ -12,6 +12,7 @@ from sqlalchemy import Connection, NullPool, create_engine, exc
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.infra.db.engines import BUSY_SECONDS, locate, postgres_engine, sqlite_engine
 
+_OUT_OF_SPACE = ("SQLITE_FULL", "SQLITE_IOERR")
 _DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 
 
@@ -65,7 +66,17 @@ class Database:
             with self.engine.connect() as connection:
                 yield connection
         except (exc.DBAPIError, exc.TimeoutError, self.engine.dialect.loaded_dbapi.Error) as error:
+            if getattr(getattr(error, "orig", error), "sqlite_errorname", "").startswith(_OUT_OF_SPACE):
+                self._give_back_log()
             raise self._explain(error) from None
+        except OverflowError:
+            raise StilltrueError("a number is too large: the most is 9,223,372,036,854,775,807") from None
+
+    def _give_back_log(self) -> None:
+        """A write that ran out of space leaves its pages in the write-ahead log, which would keep the disk full."""
+        with suppress(sqlite3.Error, exc.SQLAlchemyError), closing(self.engine.raw_connection()) as raw:
+            raw.detach()
+            raw.cursor().execute("PRAGMA busy_timeout = 1000").execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def briefly_writing(self, milliseconds: int) -> Iterator[Connection]:

@@ -9,7 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -22,14 +23,12 @@ SECURED = ("SSL", "SASL_PLAINTEXT", "SASL_SSL")
 STARTUP_SECONDS = 180
 # A small heap and the quick compiler alone: this node starts often and carries little.
 JVM = ("-Xmx384m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djava.net.preferIPv4Stack=true")
-SINGLE_NODE = {
-    "process.roles": "broker,controller",
-    "node.id": 1,
+PROPERTIES = {
     "controller.listener.names": "CONTROLLER",
     "inter.broker.listener.name": "PLAINTEXT",
     "num.partitions": 3,
     "offsets.topic.num.partitions": 1,
-    "offsets.topic.replication.factor": 1,
+    "replica.lag.time.max.ms": 5000,
     "transaction.state.log.num.partitions": 1,
     "transaction.state.log.replication.factor": 1,
     "transaction.state.log.min.isr": 1,
@@ -49,18 +48,31 @@ class Broker:
     """`with Broker() as node:` starts it; leaving the block stops it and deletes its data.
 
     With `secured` it also listens for SSL (client certificate required), SASL_PLAINTEXT and SASL_SSL.
+    With `beside` it is a further broker, of that `number`, in the other's cluster.
     """
 
     username = "agent"
 
-    def __init__(self, port: int | None = None, *, secured: bool = False) -> None:
+    def __init__(
+        self,
+        port: int | None = None,
+        *,
+        secured: bool = False,
+        beside: "Broker | None" = None,
+        number: int = 1,
+        replicas: int = 1,
+    ) -> None:
+        """`replicas` is how many the cluster keeps of its own topics, and of those that name no number."""
         self._java = [find_java(), *JVM, "-cp", f"{find_jars()}/*"]
         self._folder = Path(tempfile.mkdtemp(prefix="stilltrue-kafka-"))
         self._properties = self._folder / "server.properties"
+        self.data = self._folder / "data"
         self._log = self._folder / "server.log"
         self._process: subprocess.Popen[bytes] | None = None
-        self._secured = secured
-        listeners = ("PLAINTEXT", "CONTROLLER", *(SECURED if secured else ()))
+        self._secured, self.number, self._replicas = secured, number, replicas
+        self._controller: Broker = beside or self
+        self._cluster_id: str = beside._cluster_id if beside else secrets.token_hex(11)
+        listeners = ("PLAINTEXT", *(() if beside else ("CONTROLLER",)), *(SECURED if secured else ()))
         self._ports = dict(zip(listeners, free_ports(len(listeners)), strict=True))
         if port:
             self._ports["PLAINTEXT"] = port
@@ -124,6 +136,16 @@ class Broker:
             self._process.kill()
             self._process.wait()
 
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Its connections stay open and nothing answers, as when the network drops its packets."""
+        assert self._process
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
+
     def restart(self) -> None:
         self.stop()
         self.start()
@@ -133,15 +155,21 @@ class Broker:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _format(self) -> None:
-        properties = SINGLE_NODE | {
-            "log.dirs": (self._folder / "data").as_posix(),
+        properties = PROPERTIES | {
+            "log.dirs": self.data.as_posix(),
             "listeners": ",".join(f"{name}://{self.address(name)}" for name in self._ports),
             "listener.security.protocol.map": ",".join(
-                f"{name}:{name if name in SECURED else 'PLAINTEXT'}" for name in self._ports
+                f"{name}:{name if name in SECURED else 'PLAINTEXT'}" for name in {*self._ports, "CONTROLLER"}
             ),
-            "controller.quorum.bootstrap.servers": self.address("CONTROLLER"),
+            "controller.quorum.bootstrap.servers": self._controller.address("CONTROLLER"),
+            "process.roles": "broker,controller" if self._controller is self else "broker",
+            "node.id": self.number,
+            "offsets.topic.replication.factor": self._replicas,
+            "default.replication.factor": self._replicas,
+            "min.insync.replicas": self._replicas // 2 + 1,
         }
-        options = ["--standalone", "--cluster-id", secrets.token_hex(11), "--config", str(self._properties)]
+        options = ["--standalone" if self._controller is self else "--no-initial-controllers"]
+        options += ["--cluster-id", self._cluster_id, "--config", str(self._properties)]
         if self._secured:
             properties |= self._security()
             options += ["--add-scram", f"SCRAM-SHA-512=[name={self.username},password={self.password}]"]

@@ -14,7 +14,7 @@ from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.flags import flags
 from stilltrue.projections.queries.selection import IS_UNRESOLVED
 from stilltrue.projections.records import records, rejects
-from stilltrue.projections.threads import passed_over
+from stilltrue.projections.threads import due_threads, passed_over
 
 PAGE = 1000
 
@@ -54,6 +54,8 @@ class Standing:
     """Facts that were stored while the models were out of reach. They are served as unconfirmed."""
     unread: int
     """Turns that the built-in extractor could not read, and that wait for a language model."""
+    threads_due: int
+    """Those that consolidation would read now."""
     clock_ahead: bool
     """Whether `recorded_at` is far ahead of this machine's clock."""
 
@@ -102,6 +104,7 @@ def standing(connection: Connection, tenant: str | None, now: Instant) -> Standi
         ],
         connection.execute(unresolved).scalar_one(),
         len(passed_over(connection, tenant)),
+        sum(tenant in (None, whose) for whose, _ in due_threads(connection, now)),
         is_far_ahead(head.recorded_at, now),
     )
 

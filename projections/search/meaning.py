@@ -1,6 +1,7 @@
 """The vectors of questions and of records: read where they are stored, and made where they are not."""
 
 import logging
+import time
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -21,6 +22,18 @@ WORTH_SAVING = 32
 """Fewer vectors than this are made again by the next process, so that a recall after a write need not write too."""
 
 _log = logging.getLogger("stilltrue.search")
+
+
+class _Waiting:
+    """Says how far a long job has come, every few seconds."""
+
+    def __init__(self) -> None:
+        self._next = time.monotonic() + 1.5
+
+    def tell(self, progress: str) -> None:
+        if time.monotonic() >= self._next:
+            self._next = time.monotonic() + 4
+            _log.warning("%s", progress)
 
 
 class Meaning:
@@ -47,12 +60,13 @@ class Meaning:
         self, connection: Connection, positions: Sequence[int]
     ) -> Iterator[tuple[Sequence[int], NDArray[np.float32]]]:
         """Pages of positions, with their vectors."""
+        waiting = _Waiting()
         for start in range(0, len(positions), PAGE):
             page = positions[start : start + PAGE]
             found = vectors.stored(connection, self.model, page)
             missing = [position for position in page if position not in found]
-            if len(missing) == PAGE and not start:
-                _log.warning("Embedding up to %d memories, once. `stilltrue compact` does so ahead.", len(positions))
+            if len(missing) >= IN_BULK:
+                waiting.tell(f"Recall waits for search vectors: {start:,} of {len(positions):,}")
             made = self._make(connection, missing)
             if len(made) >= WORTH_SAVING:
                 vectors.save(self._database, self.model, made)
@@ -72,7 +86,7 @@ class Meaning:
         query = query.where(p.recorded_until.is_(None), p.memory == p.id, p.struck_by.is_(None), r.fact.is_not(None))
         query = query.where(p.valid_until.is_(None) | (p.valid_until > now))
         rest = query = query if tenant is None else query.where(r.tenant == tenant)
-        done = 0
+        done, waiting = 0, _Waiting()
         while limit is None or done < limit:
             with self._database.reading() as connection:
                 page = rest.where(self.lacking(connection)).limit(PAGE if limit is None else min(PAGE, limit - done))
@@ -80,6 +94,7 @@ class Meaning:
             if not made or not vectors.save(self._database, self.model, made):
                 break
             done += len(made)
+            waiting.tell(f"Making search vectors: {done:,} so far")
             rest = query.where(r.position < min(made))
         return done
 

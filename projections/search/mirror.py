@@ -22,7 +22,8 @@ from stilltrue.projections.search.ranking.column import Column
 from stilltrue.projections.search.rows import searchable
 from stilltrue.projections.timeline import placements
 
-MAX_ROWS = 50_000
+SPARE_ROWS = 50_000
+"""How many rows that have ended may be kept, beyond as many as hold."""
 MAX_EVENTS = 500
 """Further behind than this, reading all the dates again is quicker than reading the log."""
 
@@ -42,7 +43,7 @@ class Mirror:
         self.clear()
 
     def clear(self) -> None:
-        self.corpus = Corpus()
+        self.corpus, self._most = Corpus(), 0
         # The last event seen. Its hash tells it from one that took its position after a rollback or a restore,
         # and the generation tells whether the tables have been rebuilt since.
         self._seen: tuple[Any, ...] | None = None
@@ -50,27 +51,27 @@ class Mirror:
         self._horizon: Instant | None = None
         self._from, self._until = Column(np.int64), Column(np.int64)
 
-    def visible(self, reader: Reader) -> NDArray[np.bool_] | None:
-        """Which rows of `corpus` hold at the reader's clocks. None if there are too many to keep."""
-        if len(self.corpus.ids) > 2 * MAX_ROWS:
+    def visible(self, reader: Reader) -> NDArray[np.bool_]:
+        """Which rows of `corpus` hold at the reader's clocks."""
+        if len(self.corpus.ids) > 2 * self._most + SPARE_ROWS:
             self.clear()
         moved = self._follow(reader.connection, reader.selection.tenant)
-        if moved is None or (moved and not self._read_dates(reader, moved)):
+        if moved is None:
             self._horizon = None
+        elif moved and self._horizon:
+            self._read_dates(reader, moved)
         if reader.selection.known_at or reader.selection.valid_at:
-            query = searchable(reader.selection, _p.position).where(holding(reader.valid_at)).limit(MAX_ROWS + 1)
-            positions = reader.connection.scalars(query).all()
-            if len(positions) > MAX_ROWS:
-                return None
-            return self.corpus.only(self.corpus.rows(reader.connection, positions))
-        if self._horizon is None or reader.valid_at < self._horizon:
-            self._horizon = reader.valid_at
-            if not self._read_dates(reader):
-                self._horizon = None
-                return None
-        self._make_room()
-        [at] = _microseconds([reader.valid_at])
-        return np.asarray((self._from.values <= at) & (at < self._until.values))
+            query = searchable(reader.selection, _p.position).where(holding(reader.valid_at))
+            visible = self.corpus.only(self.corpus.rows(reader.connection, reader.connection.scalars(query).all()))
+        else:
+            if self._horizon is None or reader.valid_at < self._horizon:
+                self._horizon = reader.valid_at
+                self._read_dates(reader)
+            self._make_room()
+            [at] = _microseconds([reader.valid_at])
+            visible = (self._from.values <= at) & (at < self._until.values)
+        self._most = max(self._most, int(np.count_nonzero(visible)))
+        return visible
 
     def _follow(self, connection: Connection, tenant: str) -> set[int] | None:
         """The positions of the records that have moved since the last search. None if that could be any."""
@@ -91,17 +92,13 @@ class Mirror:
         self._seen = None if last is None else tuple(last)
         return None
 
-    def _read_dates(self, reader: Reader, moved: Collection[int] | None = None) -> bool:
-        """Of the records that moved, or of all. False if there is nothing to add them to, or they are too many."""
-        if self._horizon is None:
-            return False
+    def _read_dates(self, reader: Reader, moved: Collection[int] | None = None) -> None:
+        """Of the records that moved, or of all."""
         query = searchable(replace(reader.selection, known_at=None), _p.position, _p.valid_from, _p.valid_until)
         query = query.where(_p.struck_by.is_(None), or_(_p.valid_until.is_(None), _p.valid_until > self._horizon))
         if moved is not None:
             query = query.where(among(_p.position, list(moved)))
-        found = reader.connection.execute(query.limit(MAX_ROWS + 1)).all()
-        if len(found) > MAX_ROWS:
-            return False
+        found = reader.connection.execute(query).all()
         rows = self.corpus.rows(reader.connection, [position for position, _, _ in found])
         self._make_room()
         row_of = self.corpus.row_of
@@ -109,11 +106,10 @@ class Mirror:
         self._from.values[stale] = self._until.values[stale] = 0
         self._from.values[rows] = _microseconds([start for _, start, _ in found])
         self._until.values[rows] = _microseconds([end or FOREVER for _, _, end in found])
-        return True
 
     def _make_room(self) -> None:
         for column in (self._from, self._until):
-            column.extend(np.zeros(len(self.corpus.ids) - len(column.values)))
+            column.fill_to(len(self.corpus.ids))
 
 
 def _removals(tenant: str, after: int) -> ColumnElement[bool]:

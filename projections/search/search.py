@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import func, select
 
 from stilltrue.domain.grants import Grant
 from stilltrue.domain.instants import Instant
@@ -17,20 +16,15 @@ from stilltrue.domain.review import newer_first
 from stilltrue.infra.db.database import Database
 from stilltrue.infra.models.embedder import Embedder
 from stilltrue.projections.queries.memories import Reader
-from stilltrue.projections.queries.selection import holding
-from stilltrue.projections.records import records
 from stilltrue.projections.search.corpus import Corpus
 from stilltrue.projections.search.meaning import Meaning
 from stilltrue.projections.search.mirror import Mirror
 from stilltrue.projections.search.ranking.rank import Ranking, rank
 from stilltrue.projections.search.ranking.view import View
-from stilltrue.projections.search.rows import holds_metadata, searchable, with_metadata
-from stilltrue.projections.search.shortlist import shortlist
+from stilltrue.projections.search.rows import holds_metadata, with_metadata
 
-KEPT_ROWS = 150_000
+KEPT_ROWS = 400_000
 KEPT_MIRRORS = 1000
-MAX_TO_EMBED = 12_000
-"""A search waits for this many missing vectors. With more missing, it ranks a shortlist."""
 
 
 class Search:
@@ -72,13 +66,7 @@ class Search:
     ) -> tuple[Corpus, Ranking]:
         visible, corpus = mirror.visible(reader), mirror.corpus
         if metadata:
-            positions = with_metadata(reader, metadata)
-            corpus = Corpus() if visible is None else corpus
-            visible = corpus.only(corpus.rows(reader.connection, positions))
-        elif visible is None or self._too_long_to_embed(reader, corpus, visible, question):
-            corpus = Corpus()
-            positions = shortlist(reader, question, self.meaning.of_question(question), self.meaning.model)
-            visible = corpus.only(corpus.rows(reader.connection, positions))
+            visible = corpus.only(corpus.rows(reader.connection, with_metadata(reader, metadata)))
         if not (reader.selection.subject or reader.selection.subjects):
             corpus.hide_exceptions(visible, question)
 
@@ -88,15 +76,6 @@ class Search:
             return vector
 
         return corpus, rank(View(corpus.index, visible), question, vectorise, limit, self._embedder.answers_from)
-
-    def _too_long_to_embed(self, reader: Reader, corpus: Corpus, visible: NDArray[np.bool_], question: str) -> bool:
-        if np.count_nonzero(visible & ~corpus.index.embedded.values) <= MAX_TO_EMBED:
-            return False
-        lacking = searchable(reader.selection, records.c.position).where(
-            holding(reader.valid_at), self.meaning.lacking(reader.connection)
-        )
-        count = reader.connection.scalar(select(func.count()).select_from(lacking.limit(MAX_TO_EMBED + 1).subquery()))
-        return (count or 0) > MAX_TO_EMBED and self.meaning.of_question(question) is not None
 
     def _mirror(self, selection: Selection) -> Mirror:
         grant = Grant(scopes=selection.grant.scopes, subjects=selection.grant.subjects)

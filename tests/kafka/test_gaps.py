@@ -69,6 +69,8 @@ def test_a_new_ledger_starts_at_what_the_topic_still_holds(ledger, settings, top
     topic.delete_before(2)
     drain(ledger, settings, topic)
     assert stored(ledger) == ["s2"]
+    [note] = ledger.rejects()
+    assert "offsets 0 to 1 of partition 0" in note.reason
 
 
 def test_a_partition_that_ends_before_the_stored_offset_is_a_gap(ledger, settings, topic):

@@ -23,7 +23,8 @@ def test_a_new_ledger_keeps_out_of_the_application_s_way_and_reach(postgres_url)
             "CREATE TABLE events (note text); CREATE TABLE vectors (note text); INSERT INTO events VALUES ('ours')"
         )
         db.execute(
-            "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC; ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO PUBLIC"
+            "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC; "
+            "ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO PUBLIC"
         )
         assert fill(postgres_url) == fill(postgres_url) == 1
         assert db.execute(PLACES).fetchall() == [("stilltrue",)]

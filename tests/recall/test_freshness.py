@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select
 
-from stilltrue import Ledger
 from stilltrue.domain.events.removal import Erased
 from stilltrue.projections.records import records
 from stilltrue.projections.search import mirror, vectors
@@ -131,18 +130,22 @@ def test_a_held_lock_does_not_hold_up_recall(ledger, other):
     assert ledger.remember("Still writable", scope="org", subject="us", attribute="a").status == "applied"
 
 
-@pytest.mark.parametrize("limit", [(mirror, "MAX_ROWS"), (searching, "MAX_TO_EMBED")])
-def test_too_many_to_index_are_shortlisted(ledger, database, clock, monkeypatch, limit):
-    monkeypatch.setattr(*limit, 10)
-    for name in ("BY_WORDS", "BY_MEANING", "NEWEST_WITHOUT_VECTORS"):
-        monkeypatch.setattr(f"stilltrue.projections.search.shortlist.{name}", 3)
-    ledger.ingest([*LARKSPUR, fact("policy", "Die Straße policy is strict"), *filler(40)])
+def test_a_large_index_is_right_at_once_and_reads_the_tenant_once(ledger, monkeypatch):
+    monkeypatch.setattr("stilltrue.projections.search.ranking.cosines.EXACT_ROWS", 30)
+    monkeypatch.setattr("stilltrue.projections.search.ranking.cosines.SHORTLIST", 10)
+    ledger.ingest([*LARKSPUR, fact("policy", "Die Straße policy is strict")])
+    before = ledger.recall("which states do we advertise in?")[0]
+    ledger.ingest(filler(200))
     assert ledger.recall("policies")[0].id == ledger.recall("STRASSE")[0].id == "policy"
     assert ledger.recall("where is pallet 17?", valid_at="2026-02-01")[0].id == "larkspur-17"
-    assert ledger.recall("which states do we advertise in?") == []
-    ledger.embed_pending()
-    with Ledger(database, clock=clock) as later:
-        assert later.recall("which states do we advertise in?")[0].id == "region"
+    monkeypatch.setattr(mirror.Mirror, "_read_dates", None)
+    after = ledger.recall("which states do we advertise in?")[0]
+    assert (after.id, after.score) == ("region", pytest.approx(before.score, abs=0.02))
+
+
+def test_compaction_makes_every_vector_and_says_so(ledger):
+    ledger.ingest(filler(1100))
+    assert (ledger.compact().embedded, ledger.compact().embedded, ledger.embed_pending()) == (1100, 0, 0)
 
 
 def test_the_indexes_of_a_process_are_bounded(ledger, monkeypatch):

@@ -21,3 +21,8 @@ class Column:
             self._room[:start] = self.values
         self._room[start:end] = added
         self.values = self._room[:end]
+
+    def fill_to(self, size: int) -> None:
+        """Append zeros."""
+        if size > len(self.values):
+            self.extend(np.zeros((size - len(self.values), *self._room.shape[1:]), self._room.dtype))

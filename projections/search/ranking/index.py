@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stilltrue.projections.search.ranking.column import Column
+from stilltrue.projections.search.ranking.cosines import Vectors
 from stilltrue.projections.search.ranking.document import Document
 from stilltrue.projections.search.ranking.names import Names
 
@@ -26,7 +27,7 @@ class Index:
         self.length = Column(np.float32)
         self.embedded = Column(np.bool_)
         self._threads: dict[str, int] = {}
-        self._vectors: Column | None = None
+        self._vectors: Vectors | None = None
         # One item for each distinct term of each row. Scanning these beats an inverted index at the sizes held.
         self._term = Column(np.int64)
         self._row = Column(np.int32)
@@ -48,10 +49,8 @@ class Index:
         self.embedded.extend([False] * len(documents))
 
     def set_vectors(self, rows: Sequence[int], vectors: NDArray[Any]) -> None:
-        if self._vectors is None:
-            self._vectors = Column(np.float32, vectors.shape[1])
-        self._vectors.extend(np.zeros((len(self) - len(self._vectors.values), vectors.shape[1]), np.float32))
-        self._vectors.values[rows] = vectors
+        self._vectors = self._vectors or Vectors(vectors.shape[1])
+        self._vectors.set(rows, vectors, len(self))
         self.embedded.values[rows] = True
 
     def counts(self, term: str) -> NDArray[np.float32]:
@@ -61,13 +60,10 @@ class Index:
         counts[self._row.values[found]] = self._count.values[found]
         return counts
 
-    def cosines(self, vector: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Zero for a row that has no vector yet."""
-        cosines = np.zeros(len(self), np.float32)
-        if self._vectors is not None:
-            # Not a matrix product, whose BLAS threads make it erratic on a busy machine.
-            cosines[: len(self._vectors.values)] = np.vecdot(self._vectors.values, vector)
-        return cosines
+    def cosines(self, vector: NDArray[np.float32], rows: NDArray[np.intp], lead: NDArray[Any]) -> NDArray[np.float32]:
+        """Of rows that all have a vector. `lead` is what each has scored otherwise."""
+        assert self._vectors
+        return self._vectors.cosines(vector, rows, lead)
 
     def _thread(self, document: Document) -> int:
         return self._threads.setdefault(document.subject, len(self._threads)) if document.said_at else NO_THREAD

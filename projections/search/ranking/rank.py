@@ -52,9 +52,9 @@ def rank(view: View, question: str, vectorise: Vectorise, limit: int, answers_fr
     words = view.words(topic)
     if named.firsts and not view.has_turns and not named.shares.all():
         words = np.where(named.shares > 0, words, view.words(asked))
-    meaning = _meaning(view, question, plain, named, vectorise)
     # Holding a few of the words says little, but holding them all says more than a small model can.
     scores = 0.08 * words + 0.3 * np.minimum(words, 1) ** 3
+    meaning = _meaning(view, question, plain, named, vectorise, words + named.shares)
     if meaning is None:
         relevant = words >= _ENOUGH_WORDS_ALONE
     else:
@@ -75,16 +75,16 @@ def rank(view: View, question: str, vectorise: Vectorise, limit: int, answers_fr
     return _best(view, scores, relevant, limit)
 
 
-def _meaning(view: View, question: str, plain: str, named: Named, vectorise: Vectorise) -> Scores | None:
+def _meaning(view: View, question: str, plain: str, named: Named, vectorise: Vectorise, lead: Scores) -> Scores | None:
     """A named subject's facts are asked the question without the name. A turn is embedded with its speaker's."""
     everyone = bool(named.shares.all())
     vector = vectorise(plain if everyone and not view.has_turns else question)
     if vector is None:
         return None
-    meaning = view.meaning(vector)
+    meaning = view.meaning(vector, lead)
     if everyone or view.has_turns or plain == question or (vector := vectorise(plain)) is None:
         return meaning
-    return np.where(named.shares > 0, view.meaning(vector), meaning)
+    return np.where(named.shares > 0, view.meaning(vector, lead), meaning)
 
 
 def _best(view: View, scores: Scores, relevant: NDArray[np.bool_], count: int) -> Ranking:

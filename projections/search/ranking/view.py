@@ -74,8 +74,8 @@ class View:
                 scores += rarity * (_SATURATION + 1) * counts / (counts + damping)
         return scores / most if most else scores
 
-    def meaning(self, vector: NDArray[np.float32]) -> Scores:
-        return self._index.cosines(vector)[self.rows]
+    def meaning(self, vector: NDArray[np.float32], lead: Scores) -> Scores:
+        return self._index.cosines(vector, self.rows, lead)
 
     def in_context(self, meaning: Scores) -> Scores:
         """Each turn's meaning, averaged with that of the turns beside it."""

@@ -11,6 +11,8 @@ from stilltrue.domain.records import MAX_NAME
 When: TypeAlias = str | datetime | date
 
 MAX_REMARK = 2000
+MOST = 2**62
+"""More than any ledger holds, and within what a database can count to."""
 
 
 def between(option: str, value: int, least: int, most: int) -> int:
@@ -23,7 +25,7 @@ def page(offset: int, limit: int | None) -> tuple[int, int | None]:
     """Where a page starts and stops."""
     if offset < 0 or (limit or 0) < 0:
         raise StilltrueError("`offset` and `limit` must not be negative")
-    return offset, None if limit is None else offset + limit
+    return min(offset, MOST), None if limit is None else min(offset + limit, MOST)
 
 
 def named(option: str, value: str | None) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from stilltrue.api.access import Access
-from stilltrue.api.arguments import named
+from stilltrue.api.arguments import MOST, named
 from stilltrue.domain.events import Event
 from stilltrue.domain.events.changes import Quarantined
 from stilltrue.domain.instants import Instant
@@ -16,7 +16,7 @@ def events(
 ) -> Iterator[Event]:
     """The log after a position. With `follow`, it waits for more. Quarantined content is left out."""
     tenant = access.whole_tenant(tenant)
-    log, agent = access.parts.log, named("agent", agent)
+    log, agent, after = access.parts.log, named("agent", agent), min(after, MOST)
     if follow:
         events: Iterator[Event] = map(log.mapper.to_domain_event, log.recorder.subscribe(after))
     else:
@@ -39,7 +39,7 @@ def rejects(access: Access, after: int = 0, *, tenant: str | None = None) -> Ite
     """What was refused, where it came from, and why."""
     tenant = access.whole_tenant(tenant)
     with access.parts.database.reading() as connection:
-        yield from refusals(connection, tenant, after)
+        yield from refusals(connection, tenant, min(after, MOST))
 
 
 def last_recorded(access: Access) -> Instant:

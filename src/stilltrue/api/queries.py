@@ -41,6 +41,8 @@ def scan(
     access: Access, *, history: bool = False, offset: int = 0, limit: int | None = None, **asked: Unpack[Clocks]
 ) -> Iterator[Memory]:
     """`show` or `history`, streamed from one snapshot."""
+    offset, stop = page(offset, limit)
+    limit = None if stop is None else stop - offset
     with access.reader(**asked) as reader:
         yield from reader.history(offset, limit) if history else reader.holding(offset, limit)
 

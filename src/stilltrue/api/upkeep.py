@@ -1,7 +1,7 @@
 """Consolidation and compaction."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -14,11 +14,17 @@ from stilltrue.services.compaction import Compaction, Compactor
 from stilltrue.services.compaction.background import Background
 from stilltrue.services.consolidation import Consolidation
 
-_VECTORS_AT_ONCE = 100
-_EMBEDDING_SECONDS = 3.0
+_VECTORS_AT_ONCE = 500
+_EMBEDDING_SECONDS = 1.0
 
 
-def consolidate(access: Access, threads: Iterable[str] | None = None, *, tenant: str | None = None) -> Consolidation:
+def consolidate(
+    access: Access,
+    threads: Iterable[str] | None = None,
+    *,
+    tenant: str | None = None,
+    progress: Callable[[int, int | None], None] | None = None,
+) -> Consolidation:
     """Distil the given `threads` of a tenant, or else all that are due. One that cannot be read stays due."""
     whose, consolidator = access.whole_tenant(tenant, "write"), access.parts.consolidator
     access.unsealed()
@@ -27,7 +33,14 @@ def consolidate(access: Access, threads: Iterable[str] | None = None, *, tenant:
     else:
         names = [threads] if isinstance(threads, str) else threads
         due = [(access.grant.tenant_for(whose), named("thread", name) or "") for name in names]
-    return replace(consolidator.run(due), unread=consolidator.unread(whose))
+
+    def counted() -> Iterator[tuple[str, str]]:
+        for done, thread in enumerate(due, 1):
+            yield thread
+            if progress:
+                progress(done, len(due))
+
+    return replace(consolidator.run(counted()), unread=consolidator.unread(whose))
 
 
 def fetch_models(access: Access) -> list[Fetched]:
@@ -43,7 +56,8 @@ def compact(access: Access, *, dry_run: bool = False) -> Compaction:
         return _compactor(access).dry_run()
     _whole_ledger(access, "write", "erase")
     report = _compactor(access).compact()
-    _embed_some(access, _EMBEDDING_SECONDS)
+    with suppress(UnavailableError):
+        return replace(report, embedded=access.parts.search.meaning.catch_up(access.parts.now(), None, None))
     return report
 
 
@@ -54,7 +68,7 @@ def background(access: Access, *, grace: float = 8.0) -> Iterator[None]:
     A block that ends without an error waits up to `grace` seconds for the threads that are due by then.
     """
     _whole_ledger(access, "write", "erase")
-    with Background(_compactor(access), lambda: _embed_some(access, 0)).running(grace):
+    with Background(_compactor(access), lambda: _embed_some(access, _EMBEDDING_SECONDS)).running(grace):
         yield
 
 

@@ -6,7 +6,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
@@ -18,6 +18,7 @@ from stilltrue.consumers.formats.batches import file_batches, size_of
 from stilltrue.domain.errors import StilltrueError
 
 if TYPE_CHECKING:
+    from stilltrue.api.ledger import Ledger
     from stilltrue.domain.records import Result
 
 log = logging.getLogger(__name__)
@@ -72,7 +73,9 @@ def publish(file: BinaryIO, bootstrap: str | None, topic: str | None, as_json: b
 @click.option("--otlp-topic", "otlp", multiple=True, metavar="NAME[=TENANT]", help="A topic of OTLP traces.")
 @click.option("--tenant", help="Bind all other topics to this tenant.")
 @click.option("--group", help="The consumer group. [default: one for each ledger]")
-@click.option("--until-idle", is_flag=True, help="End once the ledger holds all that the topics held at the start.")
+@click.option(
+    "--until-idle", is_flag=True, help="End once all that the topics held at the start is stored and distilled."
+)
 @click.option("--accept-gap", multiple=True, metavar="TOPIC", help="Go on though it was recreated or lost messages.")
 @click.option("--from-start", multiple=True, metavar="TOPIC", help="Read it again, as after a change of mapping.")
 @click.option("--dry-run", is_flag=True, help="Show what the latest messages would become, and store nothing.")
@@ -138,16 +141,24 @@ def consume(
         for number in (signal.SIGTERM, signal.SIGINT):
             stack.callback(signal.signal, number, signal.signal(number, lambda *_: consumer.stop()))
         if not no_upkeep:
-            stack.enter_context(ledger.background())
+            stack.enter_context(ledger.background(grace=0) if until_idle else ledger.background())
         if not until_idle:
             watch.logs = True
             log.info("Consuming from %s in group %s", settings.bootstrap, consumer.group)
         consumer.run(until_idle=until_idle)
+    problems = _read_due_threads(ledger, as_json) if until_idle and not (no_upkeep or consumer.stopped) else []
     if not as_json:
         say(f"{_counted(watch.statuses)}. Lag: {watch.lag:,}.")
         if watch.statuses["rejected"]:
             say("For what was rejected, and why, see `stilltrue rejects`.")
-    raise SystemExit(int(until_idle and watch.statuses["rejected"] > 0))
+    for problem in problems:
+        say(f"Threads are still due: {problem}", "red", err=True)
+    raise SystemExit(int(until_idle and bool(problems or watch.statuses["rejected"])))
+
+
+def _read_due_threads(ledger: "Ledger", quietly: bool) -> list[str]:
+    with nullcontext() if quietly else progress("Reading threads") as show:
+        return ledger.consolidate(progress=show).problems
 
 
 class _Watch:

@@ -47,6 +47,7 @@ def status(bootstrap: str | None, tenant: str | None, db: str | None, as_json: b
             "waiting now": standing.waiting,
             "in quarantine": standing.quarantined,
             "open reviews": standing.open_reviews,
+            "threads due": standing.threads_due,
         }.items()
     )
     tell_backlog(unresolved=standing.unresolved, unread=standing.unread)

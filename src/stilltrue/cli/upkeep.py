@@ -1,5 +1,6 @@
 """Commands that keep the store in order."""
 
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import click
@@ -26,6 +27,7 @@ _DEEDS = {
     "synonyms": "synonymous attributes flagged",
     "lapses": "lapsed values offered again",
     "cleared": "review items cleared",
+    "embedded": "search vectors made",
 }
 
 
@@ -36,7 +38,8 @@ def consolidate(db: str | None, as_json: bool) -> None:
 
     Exits 1 if a thread could not be read. It then stays due, and nothing of it is lost.
     """
-    report = options.open_ledger(db).consolidate()
+    with nullcontext() if as_json else output.progress("Reading threads") as show:
+        report = options.open_ledger(db).consolidate(progress=show)
     if as_json:
         output.json_line(report)
     elif report.threads or report.still_due:

@@ -37,6 +37,8 @@ class Compaction:
     """Lasting values that a passing one closed, and that are now offered again in review."""
     cleared: int = 0
     """Review items whose sides no longer clash."""
+    embedded: int = 0
+    """Search vectors made."""
     unread: int = 0
     """Turns that the built-in extractor cannot read, and that wait for a language model."""
     growth: list[Growth] = field(default_factory=list)
