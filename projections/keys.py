@@ -12,7 +12,7 @@ from stilltrue.domain.events.removal import Erased
 from stilltrue.domain.instants import Instant, moment_of
 from stilltrue.domain.keys import Key
 from stilltrue.infra.db.dialects import INSTANT, NAME, POSITION, among
-from stilltrue.infra.db.rows import insert_rows
+from stilltrue.infra.db.rows import fetch_rows, insert_rows
 from stilltrue.projections.base import Projection, Tables
 
 metadata = MetaData()
@@ -71,7 +71,7 @@ class AccessKeys(Projection):
 
 def find_key(connection: Connection, key_id: str, now: Instant, digest: str | None = None) -> Key | None:
     """The key with this id, in any state. Given a `digest`, only if that is its own."""
-    row = connection.execute(_BY_ID, {"id": key_id}).first()
+    row = next(iter(fetch_rows(connection, _BY_ID, id=key_id)), None)
     if row is None or (digest is not None and not compare_digest(digest, row.digest or "")):
         return None
     return _key(connection, row, now)

@@ -4,6 +4,7 @@ python -m benchmarks.scale group    one, two and four consumers on PostgreSQL, a
 python -m benchmarks.scale doors    Kafka beside a file, on SQLite
 python -m benchmarks.scale growth   pages that PostgreSQL reads for each call as the ledger grows
 python -m benchmarks.scale size     bytes on disk for each record
+python -m benchmarks.scale tenfold  the cost of each kind of work, at a size and at ten times that
 """
 
 import argparse
@@ -19,6 +20,7 @@ from benchmarks import workload
 from benchmarks.scale.doors import cost_of
 from benchmarks.scale.group import consume, filled_topic
 from benchmarks.scale.growth import pages_read
+from benchmarks.scale.tenfold import WORKS
 from stilltrue import Ledger
 from stilltrue.infra.deploy.broker import Broker
 from stilltrue.infra.deploy.postgres import Postgres
@@ -91,6 +93,16 @@ def size(count: int = 5_000) -> Iterator[Row]:
                 yield row | {"exported": f"{export.stat().st_size // count:,}"}
 
 
+def tenfold(count: int = 5_000) -> Iterator[Row]:
+    for work in WORKS:
+        costs = []
+        for size in (count, 10 * count):
+            with tempfile.TemporaryDirectory() as folder, Ledger(Path(folder, "ledger.db")) as ledger:
+                costs.append(1000 * work(ledger, size))
+        row: Row = {"work": work.__name__.replace("_", " "), "ms": f"{costs[0]:.2f}"}
+        yield row | {"at ten times the size": f"{costs[1]:.2f}", "ratio": f"{costs[1] / costs[0]:.1f}"}
+
+
 def print_table(rows: Iterable[Row]) -> None:
     for number, row in enumerate(rows):
         if not number:
@@ -99,7 +111,7 @@ def print_table(rows: Iterable[Row]) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (group, doors, growth, size)}
+    parts = {part.__name__: part for part in (group, doors, growth, size, tenfold)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--records", type=int)

@@ -72,7 +72,7 @@ _NO_CONCESSION = (
     r"|(?:allowed|permitted)(?: (?:in|on|at|inside) |[.,;]|$)"
 )
 _HABITUAL = r"\b(?:is|are|be|gets?|can|may|not|to|an?)\s(?:\w+ly\s|not\s|only\s|always\s)?$"
-_THING = any_of("contract policy law terms plan system tool software update api feature change migration script job")
+_THING = any_of("contract policy law terms plan system tool software update api feature change migration script job it")
 _MAY = (
     r"\b(?:(?-i:may)|can|gets until|is (?:being )?(?:allowed|excused|allowing)|has the go.ahead|(?:fine|ok|okay) for)\b"
     r"|\bwe'll\b|^(?:go ahead and|ignore the|skip the|waive the|let )"

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from sqlalchemy import Connection, NullPool, create_engine, exc
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.infra.db.engines import BUSY_SECONDS, locate, postgres_engine, sqlite_engine
 
+IDLE_CONNECTIONS = 4
 _OUT_OF_SPACE = ("SQLITE_FULL", "SQLITE_IOERR")
 _DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 
@@ -32,6 +34,7 @@ class Database:
         """Why nothing may be appended, when this is only a copy made for reading."""
         self._writer = threading.RLock()
         self._open = threading.local()
+        self._idle: deque[Connection] = deque()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -63,14 +66,29 @@ class Database:
     def outside_transaction(self) -> Iterator[Connection]:
         """A connection for statements that no transaction may hold, such as VACUUM."""
         try:
-            with self.engine.connect() as connection:
+            connection = self._connect()
+            try:
                 yield connection
+            except BaseException:
+                connection.close()
+                raise
+            if self.path and len(self._idle) < IDLE_CONNECTIONS and not connection.invalidated:
+                self._idle.append(connection)
+            else:
+                connection.close()
         except (exc.DBAPIError, exc.TimeoutError, self.engine.dialect.loaded_dbapi.Error) as error:
             if getattr(getattr(error, "orig", error), "sqlite_errorname", "").startswith(_OUT_OF_SPACE):
                 self._give_back_log()
             raise self._explain(error) from None
         except OverflowError:
             raise StilltrueError("a number is too large: the most is 9,223,372,036,854,775,807") from None
+
+    def _connect(self) -> Connection:
+        """On SQLite, a turn through the pool takes longer than most reads."""
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self.engine.connect()
 
     def _give_back_log(self) -> None:
         """A write that ran out of space leaves its pages in the write-ahead log, which would keep the disk full."""
@@ -96,6 +114,8 @@ class Database:
                     driver.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
 
     def close(self) -> None:
+        while self._idle:
+            self._connect().close()
         self.engine.dispose()
 
     @contextmanager

@@ -1,8 +1,10 @@
 """Moving rows in bulk, at the driver. Going through Core would cost more than the database does."""
 
-from collections.abc import Callable, Sequence
+from collections import namedtuple
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from itertools import repeat
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     Connection,
@@ -12,10 +14,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.sql.compiler import SQLCompiler
 
 _COPY_FROM_ROWS = 20
-_Convert: TypeAlias = Callable[[Any], Any]
 
 
 def insert_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
@@ -39,20 +39,19 @@ def execute_many(connection: Connection, statement: str, rows: Sequence[tuple[An
             _run(cursor, _marked(statement, connection.dialect), rows)
 
 
-def fetch_rows(connection: Connection, query: Select[*tuple[Any, ...]], **parameters: Any) -> list[Sequence[Any]]:
-    """The rows of a query that is built once and run for every write. It is compiled once, and run at the driver."""
-    compiled, constants, senders, readers = _prepared(query, connection.dialect)
-    values = constants | {name: send(parameters[name]) for name, send in senders.items()}
+def fetch_rows(connection: Connection, query: Select[*tuple[Any, ...]], **parameters: Any) -> list[Any]:
+    """The rows, as named tuples, of a query that is built once. It is compiled once too, and run at the driver."""
+    statement, order, constants, senders, readers, row_type = _prepared(query, connection.dialect)
+    values = constants | {name: send(parameters[name]) if send else parameters[name] for name, send in senders.items()}
     with _Cursor(connection) as cursor:
-        order = compiled.positiontup
-        cursor.execute(compiled.string, values if order is None else [values[name] for name in order])
+        cursor.execute(statement, values if order is None else [values[name] for name in order])
         rows: list[Any] = list(cursor.fetchall())
     if readers:
         rows = list(map(list, rows))
         for index, read in readers:
             for row in rows:
                 row[index] = read(row[index])
-    return rows
+    return list(map(tuple.__new__, repeat(row_type), rows))
 
 
 def _marked(statement: str, dialect: Dialect) -> str:
@@ -91,17 +90,29 @@ def _run(cursor: DBAPICursor, statement: str, rows: Sequence[tuple[Any, ...]]) -
         cursor.executemany(statement, rows)
 
 
-@lru_cache(maxsize=64)
-def _prepared(
-    query: Select[*tuple[Any, ...]], dialect: Dialect
-) -> tuple[SQLCompiler, dict[str, Any], dict[str, _Convert], list[tuple[int, Any]]]:
+class _Prepared(NamedTuple):
+    statement: str
+    order: Sequence[str] | None
+    constants: dict[str, Any]
+    senders: dict[str, Any]
+    readers: list[tuple[int, Any]]
+    row_type: Any
+
+
+@lru_cache(maxsize=1024)
+def _prepared(query: Select[*tuple[Any, ...]], dialect: Dialect) -> _Prepared:
     compiled = query.compile(dialect=dialect)
-    constants, senders = {}, {}
-    for bind, name in compiled.bind_names.items():
-        if bind.required:
-            senders[name] = bind.type.dialect_impl(dialect).bind_processor(dialect) or (lambda value: value)
-        else:
-            constants[name] = bind.value
+    sends = {
+        name: bind.type.dialect_impl(dialect).bind_processor(dialect) for bind, name in compiled.bind_names.items()
+    }
+    senders = {name: sends[name] for bind, name in compiled.bind_names.items() if bind.required}
+    whole = compiled.construct_expanded_state(dict.fromkeys(senders))
+    constants = {
+        name: send(value) if (send := sends.get(name)) else value
+        for name, value in whole.parameters.items()
+        if name not in senders
+    }
     types = (column.type.dialect_impl(dialect) for column in query.selected_columns)
     readers = [(index, read) for index, one in enumerate(types) if (read := one.result_processor(dialect, None))]
-    return compiled, constants, senders, readers
+    row_type = namedtuple("Row", query.selected_columns.keys(), rename=True)  # type: ignore[misc]
+    return _Prepared(whole.statement, whole.positiontup, constants, senders, readers, row_type)

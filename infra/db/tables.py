@@ -4,14 +4,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Table, inspect
+from sqlalchemy import Connection, Engine, Table, Text, bindparam, cast, column, func, inspect, select, table, true
 
 from stilltrue.infra.db.dialects import INSTANT
+from stilltrue.infra.db.rows import fetch_rows
 
 _NOT_A_TIME = (
     "{0} < '0001' OR substr({0}, 20) NOT GLOB '.[0-9][0-9][0-9][0-9][0-9][0-9]Z' "
     "OR coalesce(strftime('%Y-%m-%dT%H:%M:%S', substr({0}, 1, 19), '+0 days'), '?') != substr({0}, 1, 19)"
 )
+
+
+_NAME: Any = bindparam("name")
+_IN_SQLITE: Any = select(column("name")).select_from(table("sqlite_master")).where(column("name") == _NAME)
+_IN_POSTGRES = select(true()).where(func.to_regclass(cast(_NAME, Text)).is_not(None))
+
+
+def has_table(connection: Connection, name: str) -> bool:
+    """Quicker than reflection, for a look before each read."""
+    return bool(fetch_rows(connection, _IN_SQLITE if connection.dialect.name == "sqlite" else _IN_POSTGRES, name=name))
 
 
 def drop(connection: Connection, names: Iterable[str]) -> None:

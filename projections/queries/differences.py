@@ -3,15 +3,19 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from heapq import merge
-from itertools import groupby
-from typing import Literal
+from itertools import chain, groupby, starmap
+from typing import Any, Literal
 
-from sqlalchemy import select
+from sqlalchemy import exists, or_, select
 
 from stilltrue.domain.memory import Memory
 from stilltrue.domain.names import plain
+from stilltrue.projections.flags import flags
 from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.records import records
+from stilltrue.projections.timeline import placements
+
+FEW_SUBJECTS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +27,33 @@ class Difference:
 
 def differences(earlier: Reader, later: Reader) -> Iterator[Difference]:
     """By scope and subject. A memory is paired with what took its place, however many steps lay between."""
+    places = _moved(earlier, later)
+    if places is None:
+        return _compared(earlier, later)
+    narrowed = (
+        [reader.narrowed(scope=scope, subject=subject) for reader in (earlier, later)] for scope, subject in places
+    )
+    return chain.from_iterable(starmap(_compared, narrowed))
+
+
+def _moved(earlier: Reader, later: Reader) -> list[tuple[str, str]] | None:
+    """The subjects where anything began, ended or was recorded between the two. None if they are many."""
+    if earlier.selection.subject:
+        return None
+    r, p, known = records.c, placements.c, earlier.selection.known_at
+    moves: list[Any] = [column.between(earlier.valid_at, later.valid_at) for column in (p.valid_from, p.valid_until)]
+    if known != later.selection.known_at:
+        if known is None or earlier.connection.scalar(select(exists().where(flags.c.reason == "quarantine"))):
+            return None
+        moves += [p.recorded_from > known, p.recorded_until > known]
+    moved = select(p.position).where(p.tenant == earlier.selection.tenant, or_(*moves))
+    query = select(r.scope, r.subject).where(r.position.in_(moved), r.subject.is_not(None)).distinct()
+    places = {(scope, subject) for scope, subject in earlier.connection.execute(query.limit(FEW_SUBJECTS + 1))}
+    asked = earlier.selection.scope
+    return sorted(place for place in places if asked in (None, place[0])) if len(places) <= FEW_SUBJECTS else None
+
+
+def _compared(earlier: Reader, later: Reader) -> Iterator[Difference]:
     both = merge(((m, False) for m in earlier.holding()), ((m, True) for m in later.holding()), key=_subject)
     for _, group in groupby(both, key=_subject):
         sides = list(group)

@@ -1,6 +1,10 @@
 """Reading memories."""
 
+import copy
+import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import orjson
@@ -9,9 +13,10 @@ from sqlalchemy import Connection
 from stilltrue.domain.claims import disputes_of
 from stilltrue.domain.instants import Instant, moment_of, present
 from stilltrue.domain.memory import Memory, Selection, State
+from stilltrue.infra.db.rows import fetch_rows
 from stilltrue.infra.eventstore.head import read_head
-from stilltrue.projections.governance import insist_on_scope
-from stilltrue.projections.queries.statements import PARAMETERS, Query, statements_for
+from stilltrue.projections.governance import insist_on_scope, policy_of
+from stilltrue.projections.queries.statements import Query, paged, parameters_of, statements_for
 
 PAGE = 500
 
@@ -36,11 +41,23 @@ class Reader:
         self.selection = selection
         self.valid_at = selection.valid_at or selection.known_at or present(now, read_head(connection).recorded_at)
         self._sql = statements_for(selection)
-        self._parameters = {name: getattr(selection, name) for name in PARAMETERS} | {"valid_at": self.valid_at}
+        self._parameters = parameters_of(selection) | {"valid_at": self.valid_at}
 
     def holding(self, offset: int = 0, limit: int | None = None) -> Iterator[Memory]:
         """What holds, by scope, subject and attribute."""
-        return self._stream(self._sql.holding, offset, limit)
+        if offset or limit is None or self.selection.scope or self.selection.subject:
+            return self._stream(self._sql.holding, offset, limit)
+        # Within a scope the subjects' index gives the order, so a first page need not sort the tenant.
+        scopes = sorted(policy_of(self.connection, self.selection.tenant).all_scopes)
+        readers = (self.narrowed(scope=scope) for scope in scopes)
+        return islice(chain.from_iterable(reader.holding(0, limit) for reader in readers), limit)
+
+    def narrowed(self, **filters: Any) -> "Reader":
+        """On the same snapshot and clocks."""
+        reader = copy.copy(self)
+        reader.selection = replace(self.selection, **filters)
+        reader._sql, reader._parameters = statements_for(reader.selection), self._parameters | filters
+        return reader
 
     def history(self, offset: int = 0, limit: int | None = None) -> Iterator[Memory]:
         """Every memory, by the start of its valid time."""
@@ -58,16 +75,19 @@ class Reader:
         return {name: memories[head] for name, head in heads.items() if head in memories}
 
     def _rows(self, query: Query, ids: Collection[str], **more: Any) -> list[Any]:
-        return list(self.connection.execute(query, {**self._parameters, "ids": ids, **more}).all()) if ids else []
+        return fetch_rows(self.connection, query, **self._parameters, ids=ids, **more) if ids else []
 
     def _stream(self, query: Query, offset: int, limit: int | None) -> Iterator[Memory]:
-        if offset or limit is not None:
-            query = query.offset(offset).limit(limit)
-        unbounded = limit is None and not self.selection.subject
-        options = {"yield_per": PAGE} if unbounded else {}
-        with self.connection.execute(query, self._parameters, execution_options=options) as result:
-            for page in result.partitions(PAGE):
-                yield from self._assemble(page)
+        if limit is None and not self.selection.subject:
+            whole = query.offset(offset or None).execution_options(yield_per=PAGE)
+            with self.connection.execute(whole, self._parameters) as result:
+                for page in result.partitions(PAGE):
+                    yield from self._assemble(page)
+            return
+        part = {"offset": offset, "limit": sys.maxsize if limit is None else limit}
+        rows = fetch_rows(self.connection, paged(query), **self._parameters, **part)
+        for start in range(0, len(rows), PAGE):
+            yield from self._assemble(rows[start : start + PAGE])
 
     def _assemble(self, heads: Sequence[Any]) -> Iterator[Memory]:
         claims = {head.id: [head] for head in heads}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any
 
@@ -23,7 +23,7 @@ from stilltrue.projections.queries.moves import last_moves
 from stilltrue.projections.queries.review_sides import Side, is_covered, side_of, sources_of
 from stilltrue.projections.repository import SqlRepository
 
-PAGE = 200
+FIRST_PAGE, PAGE = 25, 200
 EXPLANATIONS = {
     **{name: SENTENCES[name] for name in ("tie", "link", "doubt", "source", "story", "circle")},
     "quarantine": "it is served to no one until it is released",
@@ -70,10 +70,11 @@ class Queue:
     def items(self, reason: str | None = None) -> Iterator[ReviewItem]:
         """Oldest first."""
         query = select(_f.item).where(*self._open).order_by(_f.position, _f.item)
-        ids = list(dict.fromkeys(self._connection.scalars(query.where(_f.reason == reason) if reason else query)))
-        scope, subject = self._selection.scope, self._selection.subject
-        for start in range(0, len(ids), PAGE):
-            for item in self._page(ids[start : start + PAGE]):
+        ids = iter(dict.fromkeys(self._connection.scalars(query.where(_f.reason == reason) if reason else query).all()))
+        scope, subject, size = self._selection.scope, self._selection.subject, FIRST_PAGE
+        while page := list(islice(ids, size)):
+            size = min(2 * size, PAGE)
+            for item in self._page(page):
                 if any(scope in (None, side.scope) and subject in (None, side.subject) for side in item.sides):
                     yield item
 

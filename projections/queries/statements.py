@@ -1,9 +1,10 @@
 """The statements behind `Reader`. Building costs more than running, so each shape of question is built once."""
 
+from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from sqlalchemy import ColumnElement, Select, and_, bindparam, or_, select, union_all
+from sqlalchemy import BigInteger, ColumnElement, Select, and_, bindparam, or_, select, union_all
 
 from stilltrue.domain.grants import Grant
 from stilltrue.domain.memory import Selection
@@ -29,12 +30,39 @@ _DISPUTES = (_f.reason != UNREAD, _f.reason != LAPSE)
 _BY_TIME = (_p.valid_from, _p.valid_until.is_distinct_from(_p.valid_from), _r.time, _r.id)
 
 
+class Shape(NamedTuple):
+    """What decides a selection's SQL: which `PARAMETERS` it gives, and the rest of it."""
+
+    given: tuple[str, ...]
+    rest: Selection
+
+
+def shape_of(selection: Selection) -> Shape:
+    grant = Grant(scopes=selection.grant.scopes, subjects=selection.grant.subjects)
+    # Turns are searched only in their own scope, so that one name is a part of the shape.
+    episode = selection.scope == "episode"
+    given = [name for name in PARAMETERS if getattr(selection, name) is not None and (name != "scope" or not episode)]
+    rest = Selection(
+        scope="episode" if episode else None, grant=grant, subjects=selection.subjects, kinds=selection.kinds
+    )
+    return Shape(tuple(given), rest)
+
+
+def marked(shape: Shape) -> Selection:
+    """A selection with parameters in place of its values."""
+    marks: dict[str, Any] = {name: bindparam(name) for name in shape.given}
+    return replace(shape.rest, **marks)
+
+
+def parameters_of(selection: Selection) -> dict[str, Any]:
+    return {name: getattr(selection, name) for name in PARAMETERS}
+
+
 class Statements:
     """Each takes `PARAMETERS`, and `valid_at` or `ids` as it needs them."""
 
-    def __init__(self, given: tuple[str, ...], grant: Grant) -> None:
-        marks: dict[str, Any] = {name: bindparam(name) for name in given}
-        self._asked = Selection(**marks, grant=grant)
+    def __init__(self, shape: Shape) -> None:
+        self._asked = marked(shape)
 
     @cached_property
     def holding(self) -> Query:
@@ -93,5 +121,12 @@ _built = lru_cache(maxsize=256)(Statements)
 
 
 def statements_for(selection: Selection) -> Statements:
-    given = tuple(name for name in PARAMETERS if getattr(selection, name) is not None)
-    return _built(given, Grant(scopes=selection.grant.scopes, subjects=selection.grant.subjects))
+    shape = shape_of(selection)
+    if selection.subjects or selection.kinds:
+        shape = shape._replace(rest=replace(shape.rest, subjects=(), kinds=()))
+    return _built(shape)
+
+
+@lru_cache(maxsize=256)
+def paged(query: Query) -> Query:
+    return query.offset(bindparam("offset", type_=BigInteger)).limit(bindparam("limit", type_=BigInteger))

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,12 @@ from stilltrue.domain.events.changes import Change, Placed
 from stilltrue.domain.events.removal import Erased, Purged, Removal
 from stilltrue.domain.instants import FOREVER, Instant
 from stilltrue.infra.db.dialects import among
+from stilltrue.infra.db.rows import fetch_rows
 from stilltrue.infra.db.schema import events, head
 from stilltrue.infra.eventstore.encoding import decode, topic_of
 from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.queries.selection import holding
+from stilltrue.projections.queries.statements import Query, Shape, marked, parameters_of, shape_of
 from stilltrue.projections.search.corpus import Corpus
 from stilltrue.projections.search.ranking.column import Column
 from stilltrue.projections.search.rows import searchable
@@ -75,7 +78,7 @@ class Mirror:
 
     def _follow(self, connection: Connection, tenant: str) -> set[int] | None:
         """The positions of the records that have moved since the last search. None if that could be any."""
-        since = connection.execute(_SINCE, {"start": self._seen[0]}).all() if self._seen else []
+        since = fetch_rows(connection, _SINCE, start=self._seen[0]) if self._seen else []
         if since and tuple(since[0][:3]) == self._seen:
             if len(since) < MAX_EVENTS:
                 own = [decode(event.state, None) for event in since[1:] if event.stream == tenant]
@@ -88,17 +91,14 @@ class Mirror:
                 self.clear()
         else:
             self.clear()
-        last = connection.execute(_LAST).first()
-        self._seen = None if last is None else tuple(last)
+        self._seen = next(map(tuple, fetch_rows(connection, _LAST)), None)
         return None
 
     def _read_dates(self, reader: Reader, moved: Collection[int] | None = None) -> None:
         """Of the records that moved, or of all."""
-        query = searchable(replace(reader.selection, known_at=None), _p.position, _p.valid_from, _p.valid_until)
-        query = query.where(_p.struck_by.is_(None), or_(_p.valid_until.is_(None), _p.valid_until > self._horizon))
-        if moved is not None:
-            query = query.where(among(_p.position, list(moved)))
-        found = reader.connection.execute(query).all()
+        selection = reader.selection
+        query = _dates(shape_of(replace(selection, known_at=None)), moved is not None)
+        found = fetch_rows(reader.connection, query, **parameters_of(selection), horizon=self._horizon, moved=moved)
         rows = self.corpus.rows(reader.connection, [position for position, _, _ in found])
         self._make_room()
         row_of = self.corpus.row_of
@@ -110,6 +110,13 @@ class Mirror:
     def _make_room(self) -> None:
         for column in (self._from, self._until):
             column.fill_to(len(self.corpus.ids))
+
+
+@lru_cache(maxsize=256)
+def _dates(shape: Shape, some: bool) -> Query:
+    query = searchable(marked(shape), _p.position, _p.valid_from, _p.valid_until).where(_p.struck_by.is_(None))
+    query = query.where(or_(_p.valid_until.is_(None), _p.valid_until > bindparam("horizon")))
+    return query.where(among(_p.position, "moved")) if some else query
 
 
 def _removals(tenant: str, after: int) -> ColumnElement[bool]:

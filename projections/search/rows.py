@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, Select, select
 from stilltrue.domain.instants import moment_of
 from stilltrue.domain.memory import Selection
 from stilltrue.infra.db.dialects import among
+from stilltrue.infra.db.rows import fetch_rows
 from stilltrue.projections.queries.memories import Reader
 from stilltrue.projections.queries.selection import holding, memories_of
 from stilltrue.projections.records import records
@@ -29,7 +30,7 @@ AnyRow = Row[*tuple[Any, ...]]
 def searchable(selection: Selection, *columns: Any) -> Select[*tuple[Any, ...]]:
     """The selected memories, held or not. Transcripts count only if they, or scope `episode`, are asked for."""
     query = memories_of(selection, *columns)
-    asked_for = selection.scope == "episode" or "transcript" in selection.kinds
+    asked_for = (isinstance(selection.scope, str) and selection.scope == "episode") or "transcript" in selection.kinds
     return query if asked_for else query.where(_r.kind != "transcript")
 
 
@@ -52,7 +53,7 @@ def holds_metadata(metadata: Mapping[str, object], wanted: Mapping[str, object])
 def texts(connection: Connection, positions: Sequence[int]) -> Iterator[Sequence[AnyRow]]:
     """These rows of `records`, a page at a time."""
     for start in range(0, len(positions), PAGE):
-        yield connection.execute(_TEXTS, {"positions": positions[start : start + PAGE]}).all()
+        yield fetch_rows(connection, _TEXTS, positions=positions[start : start + PAGE])
 
 
 def document_of(row: AnyRow) -> Document:

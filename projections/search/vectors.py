@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import Column, Connection, LargeBinary, MetaData, Table, inspect, select
+from sqlalchemy import Column, Connection, LargeBinary, MetaData, Table, bindparam, select
 
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.infra.db.database import Database
 from stilltrue.infra.db.dialects import NAME, POSITION, among
-from stilltrue.infra.db.rows import insert_rows
+from stilltrue.infra.db.rows import fetch_rows, insert_rows
+from stilltrue.infra.db.tables import has_table
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.records import records
 
@@ -22,18 +23,21 @@ vectors = Table(
 )
 
 
+_STORED = select(vectors.c.position, vectors.c.vector).where(
+    vectors.c.model == bindparam("model"), among(vectors.c.position, "positions")
+)
+
+
 def exists(connection: Connection) -> bool:
     """The table is made by the first `save`."""
-    return inspect(connection).has_table(vectors.name)
+    return has_table(connection, vectors.name)
 
 
 def stored(connection: Connection, model: str, positions: Collection[int]) -> dict[int, bytes]:
     """The vectors that these rows of `records` have."""
     if not positions or not exists(connection):
         return {}
-    v = vectors.c
-    query = select(v.position, v.vector).where(v.model == model, among(v.position, list(positions)))
-    return {position: vector for position, vector in connection.execute(query).all()}  # noqa: C416
+    return dict(fetch_rows(connection, _STORED, model=model, positions=positions))
 
 
 def save(database: Database, model: str, made: Mapping[int, bytes]) -> bool:

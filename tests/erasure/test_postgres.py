@@ -31,7 +31,8 @@ def test_no_sample_outlives_an_erasure(postgres_url, others):
 def test_a_role_that_cannot_vacuum_is_told_so(postgres_url):
     with Ledger(postgres_url) as owner:
         owner.ingest([claim("a", "Meets in zanzibar")])
-        run(owner, "CREATE ROLE eraser; GRANT ALL ON ALL TABLES IN SCHEMA public TO eraser")
+        run(owner, "CREATE ROLE eraser; GRANT ALL ON ALL TABLES IN SCHEMA stilltrue TO eraser")
+        run(owner, "GRANT USAGE ON SCHEMA stilltrue TO eraser")
     url = make_url(postgres_url).update_query_dict({"options": "-c role=eraser"})
     with Ledger(url.render_as_string(hide_password=False)) as ledger:
         assert "pg_stats" in str(ledger.erase(subject="noorquist").beyond_reach)

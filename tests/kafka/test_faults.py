@@ -15,7 +15,7 @@ class Intercepted:
     """The real ingest path, with each batch of deliveries passed through `around`."""
 
     def __init__(self, ledger, around):
-        self._sink, self._around = ledger.parts.ingest, around
+        self._sink, self._around = ledger, around
 
     def __getattr__(self, name):
         return getattr(self._sink, name)

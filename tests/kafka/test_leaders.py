@@ -1,10 +1,10 @@
 """Leaders that go, and come back with less than they had."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 
 import orjson
 import pytest
-from kafka import KafkaAdminClient, KafkaProducer
+from kafka import KafkaAdminClient, KafkaProducer, errors
 
 from benchmarks.soak.rig import until
 from stilltrue.consumers.kafka.cluster import Cluster
@@ -12,18 +12,33 @@ from stilltrue.consumers.kafka.gaps import GapError
 from stilltrue.consumers.kafka.subscription import Subscription
 from stilltrue.domain.errors import UnavailableError
 from stilltrue.infra.deploy.broker import Broker
+from stilltrue.infra.kafka import KafkaSettings
 from tests.kafka.running import drain, stored
 from tests.kafka.topic import record
 
 
-def test_a_partition_loses_its_leader_and_then_the_end_of_its_log(ledger, settings, broker):
+@pytest.fixture
+def own_broker(ledger):
+    """A group has met on it already, so that no second broker comes to hold the groups' topic."""
+    with Broker() as broker:
+        with closing(KafkaAdminClient(bootstrap_servers=broker.bootstrap)) as admin:
+            admin.create_topics({"first": {"num_partitions": 1}}, wait_for_metadata=True)
+        with closing(KafkaProducer(bootstrap_servers=broker.bootstrap)) as producer:
+            producer.send("first", b'{"type": "foreign"}').get(60)
+        drain(ledger, KafkaSettings(bootstrap=broker.bootstrap), Subscription(["first"]))
+        yield broker
+
+
+def test_a_partition_loses_its_leader_and_then_the_end_of_its_log(ledger, own_broker):
+    broker, settings = own_broker, KafkaSettings(bootstrap=own_broker.bootstrap, session_timeout=4)
+
     def send(partition, numbers):
         with closing(KafkaProducer(bootstrap_servers=broker.bootstrap)) as producer:
             for number in numbers:
                 producer.send("two-nodes", orjson.dumps(record(number)), partition=partition).get(60)
 
     def leader():
-        with closing(Cluster(settings)) as cluster:
+        with suppress(errors.KafkaError), closing(Cluster(settings)) as cluster:
             return cluster.leaders(["two-nodes"])["two-nodes", 1].node
 
     source = Subscription(["two-nodes"])
@@ -39,7 +54,7 @@ def test_a_partition_loses_its_leader_and_then_the_end_of_its_log(ledger, settin
         drain(ledger, settings, source)
         send(0, [3])
         second.kill()
-        until("the leader to be missed", lambda: leader() < 0)
+        until("the leader to be missed", lambda: leader() == -1)
         with pytest.raises(UnavailableError, match=r"all is stored but two-nodes\[1\], with no leader"):
             drain(ledger, settings, source)
         assert stored(ledger) == ["s0", "s1", "s2", "s3"]
@@ -52,8 +67,6 @@ def test_a_partition_loses_its_leader_and_then_the_end_of_its_log(ledger, settin
             drain(ledger, settings, source)
         drain(ledger, settings, source, accept_gaps=["two-nodes"])
         drain(ledger, settings, source)
-        admin.delete_topics(["two-nodes"])
-        second.stop()
     assert stored(ledger) == [f"s{number}" for number in range(7)]
 
 

@@ -2,7 +2,6 @@
 
 import resource
 import signal
-from pathlib import Path
 
 import pytest
 
@@ -23,7 +22,8 @@ def test_a_write_that_runs_out_of_space_gives_back_what_it_took(tmp_path):
     with Ledger(tmp_path / "a.db") as ledger:
         ledger.ingest(records(2000))
     handler, limits = signal.signal(signal.SIGXFSZ, signal.SIG_IGN), resource.getrlimit(resource.RLIMIT_FSIZE)
-    with Ledger(tmp_path / "a.db") as ledger:
+    with Ledger(tmp_path / "a.db") as ledger, Ledger(tmp_path / "a.db") as reader:
+        assert reader.show(limit=1)
         resource.setrlimit(resource.RLIMIT_FSIZE, ((tmp_path / "a.db").stat().st_size + 8192, limits[1]))
         try:
             with pytest.raises(UnavailableError), ledger.parts.database.outside_transaction() as connection:
@@ -31,5 +31,5 @@ def test_a_write_that_runs_out_of_space_gives_back_what_it_took(tmp_path):
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
             signal.signal(signal.SIGXFSZ, handler)
-        assert Path(tmp_path / "a.db-wal").stat().st_size == 0
+        assert sum(file.stat().st_size for file in tmp_path.glob("*-wal")) == 0
         assert ledger.erase(subject="client-1").complete and ledger.verify().ok

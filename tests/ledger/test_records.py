@@ -33,7 +33,7 @@ def nested(depth):
         ({"fact": "a\0b"}, "NUL"),
         ({"fact": "\ud800"}, "cannot be written as JSON"),
         ({"score": float("nan")}, "NaN"),
-        ({"count": 2**70}, "cannot be written as JSON"),
+        ({"count": 2**70}, "more than 64 bits"),
         ({"fact": "x" * 70_000}, "larger than 64 KiB"),
         ({"metadata": nested(16)}, "nested more than 16 deep"),
         ({"metadata": "[1]"}, "`metadata` must be a JSON object"),

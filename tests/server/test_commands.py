@@ -68,7 +68,7 @@ def test_a_key_allows_only_reading_by_default_and_is_alone_on_standard_output():
 def test_mistakes_exit_with_2(tmp_path):
     assert [run("keys", *command).exit_code for command in (["list"], ["link"], ["revoke", "a"])] == [2, 2, 2]
     assert list(tmp_path.iterdir()) == []
-    refused = run("keys", "create", "--agent", "ads", "--allow", "read,admin")
+    refused = run("keys", "create", "--agent", "ads", "--allow", "read,everything")
     assert (refused.exit_code, "one of read, write" in refused.stderr) == (2, True)
 
 

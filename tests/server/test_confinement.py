@@ -156,11 +156,13 @@ def test_a_write_cannot_land_outside(confined, ledger, tenant):
         {"type": "corrected", "target": "budget", "subject": "xqcorp"},
         {"type": "superseded", "target": "budget", "scope": "connection", "fact": "Planted"},
         {"type": "promoted", "target": "budget", "scope": "org", "subject": "xqagency"},
-        {"type": "message", "thread": "xqthread", "text": "Planted", "about": {"client": "larkspur"}},
+        {"type": "message", "thread": "xqthread", "text": "Planted", "about": {"client": "xqcorp"}},
     ]
     assert [confined.post("/v1/records", json=record).status_code for record in records] == [403] * len(records)
     statuses(confined, [{"type": kind, "thread": "xqthread"} for kind in ("thread_closed", "task_completed")])
     assert beyond(ledger, tenant) == before
+    statuses(confined, [{"type": "message", "thread": "xqthread", "text": "Planted"}])
+    assert [one.subject for one in beyond(ledger, tenant) if one not in before] == ["larkspur/xqthread"]
 
 
 def test_a_correction_does_not_follow_a_memory_that_was_moved_outside(confined, ledger, tenant):

@@ -26,7 +26,7 @@ def test_the_key_says_who_the_agent_is_and_is_the_default_source(agent):
         (b'{"fact": "' + b"hush " * 20_000 + b'"}', "larger than 64 KiB"),
         (b'{"fact": "hush \xff"}', "UTF-8"),
         (b'{"fact": "hush \\u0000"}', "NUL"),
-        (b'{"fact": "hush \\ud800"}', "not valid JSON"),
+        (b'{"fact": "hush \\ud800"}', "surrogates"),
         (b'"hush"', "expected a JSON object"),
         (json.dumps(claim("x", "hush", scope="hush")).encode(), "`scope`"),
         (json.dumps(claim("x", f"hush {AWS_KEY}")).encode(), "secret"),

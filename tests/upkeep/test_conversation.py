@@ -108,7 +108,7 @@ def test_a_key_that_may_only_write_is_shown_no_memory(local, say):
     [moved] = local.granted(Grant(allow=frozenset({"write"}))).add("I live in Porto now.", speaker="sam")
     assert (moved.change, moved.before, moved.after) == ("superseded", None, None)
     with pytest.raises(ForbiddenError):
-        local.granted(Grant(subjects=("ann",))).add("I live in Oslo now.", speaker="sam")
+        local.granted(Grant(subjects=("ann",))).add("I live in Oslo now.", about={"collaborator": "sam"})
 
 
 @pytest.mark.parametrize(

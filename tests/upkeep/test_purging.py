@@ -21,7 +21,7 @@ def test_a_draft_is_purged_after_its_timer_and_not_before(local, clock, disk):
 
     assert (report.purged, report.expired, kept(local)) == (1, 1, {"r"})
     assert b"pelican" not in disk()
-    assert [(event.ids, event.reason) for event in events(local, "lapsed")] == [(("d",), "its timer ran out")]
+    assert [(event.ids, event.reason) for event in events(local, "lapsed")] == [(("d",), "its end has come")]
     assert [result.status for result in local.ingest(sent)] == ["duplicate", "duplicate"]
     assert local.reviews() == []
 
@@ -126,7 +126,7 @@ def test_permanent_memories_and_their_history_are_never_purged(ledger, clock):
     before, history = kept(ledger), ledger.history()
     report = compact(ledger)
     assert (kept(ledger), ledger.history()) == (before, history)
-    assert (report.purged, report.expired) == (0, 2)
+    assert (report.purged, report.expired) == (0, 3)
 
 
 def test_a_promoted_note_goes_and_its_rule_stays_unflagged(local, clock):

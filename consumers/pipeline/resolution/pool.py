@@ -1,16 +1,17 @@
 """The memories of one subject that a fact in free text might be about."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam
 
 from stilltrue.domain.instants import FOREVER, Instant
 from stilltrue.domain.memory import Selection
 from stilltrue.domain.names import KEYED, plain
 from stilltrue.domain.policy import SCRATCH_KINDS
 from stilltrue.infra.db.dialects import among
+from stilltrue.infra.db.rows import fetch_rows
 from stilltrue.projections.queries.selection import claims_of, memories_of
 from stilltrue.projections.records import records
 from stilltrue.projections.timeline import placements
@@ -81,16 +82,34 @@ def known_from(row: Any) -> Known:
     return Known(row.id, row.fact, row.attribute, row.many, row.kind, row.slot, row.valid_from, end, row.position)
 
 
-def load_pool(connection: Connection, selection: Selection, since: Instant, without: Sequence[str] = ()) -> Pool:
-    """The subject's memories that reach `since`."""
-    r, p = records.c, placements.c
-    query = memories_of(selection, *KNOWN_COLUMNS, p.restated).order_by(p.valid_from, p.reach, r.position)
-    query = query.where(p.struck_by.is_(None), p.kind.not_in(UNMATCHED_KINDS), ~p.slot.startswith(KEYED))
-    rows, left_out = connection.execute(query.where(p.reach >= since)).all(), set(without)
+_p = placements.c
+_MARKS: dict[str, Any] = {name: bindparam(name) for name in ("tenant", "scope", "subject")}
+_POOL = (
+    memories_of(Selection(**_MARKS), *KNOWN_COLUMNS, _p.restated)
+    .where(_p.struck_by.is_(None), _p.kind.not_in(UNMATCHED_KINDS), ~_p.slot.startswith(KEYED))
+    .where(_p.reach >= bindparam("since"))
+    .order_by(_p.valid_from, _p.reach, records.c.position)
+)
+_OF_SLOTS = _POOL.where(_p.recorded_until.is_(None), among(_p.slot, "slots"), _p.slot.is_not(None))
+_WORDINGS = (
+    claims_of(Selection(**_MARKS), _p.memory, records.c.fact)
+    .distinct()
+    .where(_p.tenant == _MARKS["tenant"], among(_p.memory, "ids"), _p.memory != _p.id)
+)
+
+
+def load_pool(
+    connection: Connection,
+    selection: Selection,
+    since: Instant,
+    without: Sequence[str] = (),
+    slots: Collection[str] = (),
+) -> Pool:
+    """The subject's memories that reach `since`: all, or those of some `slots`."""
+    place, left_out = {name: getattr(selection, name) for name in _MARKS}, set(without)
+    rows = fetch_rows(connection, _OF_SLOTS if slots else _POOL, **place, since=since, slots=slots)
     known = {row.id: known_from(row) for row in rows if row.id not in left_out}
     if restated := [row.id for row in rows if row.restated and row.id in known]:
-        members = claims_of(selection, p.memory, r.fact).distinct()
-        members = members.where(p.tenant == selection.tenant, among(p.memory, restated), p.memory != p.id)
-        for memory, fact in connection.execute(members).all():
+        for memory, fact in fetch_rows(connection, _WORDINGS, **place, ids=restated):
             known[memory].wordings.add(plain(fact))
     return Pool(known.values())

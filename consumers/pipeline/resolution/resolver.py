@@ -78,7 +78,7 @@ class Resolver:
         for selection, arrivals in subjects.items():
             sources = [one.record["target"] for one, _ in arrivals if may_carry(one)]
             with self._log.database.reading() as connection:
-                pool = load_pool(connection, selection, min(known.valid_from for _, known in arrivals), sources)
+                pool = _pool_for(connection, selection, arrivals, sources)
             for one, known in arrivals:
                 _resolve(matcher, one, known, str(selection.subject), pool)
 
@@ -154,6 +154,19 @@ class Resolver:
         end = policy.end(kind, start, get("valid_until"), get("expires_at")) or FOREVER
         terms = (fields["fact"], attribute, get("many", False), kind, slot, start, end)
         return Known(one.id, *terms, context=one.context, document=one.document)
+
+
+def _pool_for(
+    connection: Connection, selection: Selection, arrivals: list[tuple[Admitted, Known]], sources: list[str]
+) -> Pool:
+    """Facts that name a slot need only that, unless it is a new one, which may replace a fact in free text."""
+    since = min(known.valid_from for _, known in arrivals)
+    if all(known.attribute and not _needs_ruling(one) for one, known in arrivals):
+        pool = load_pool(connection, selection, since, slots={known.slot for _, known in arrivals})
+        new = [one for one, known in arrivals if may_link(one) and not one.held and not pool.has(known.slot)]
+        if not _with_free_text(connection, new):
+            return pool
+    return load_pool(connection, selection, since, sources)
 
 
 def _resolve(matcher: Matcher, one: Admitted, known: Known, subject: str, pool: Pool) -> None:

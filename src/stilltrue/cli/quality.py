@@ -41,7 +41,9 @@ def audit(
     from stilltrue.consumers.formats.files import read_rows
     from stilltrue.domain.recall_test import Question
 
-    result = open_ledger(db).audit(read_rows(file, file.name, Question.model_fields, encoding, day_first), **asked)
+    result = open_ledger(db).audit(
+        read_rows(file, getattr(file, "name", "-"), Question.model_fields, encoding, day_first), **asked
+    )
     if as_json:
         for finding in result.findings:
             json_line(finding)

@@ -70,9 +70,11 @@ class Identities:
         return f"{cookie}.{token}" if cookie and token else None
 
     async def _tried(self, request: Request, target: str, secret: str, find: Callable[[], Key | None]) -> Key:
+        # A read of SQLite waits for no one, and takes less than the hop to a thread.
+        inline = target != "link" and "://" not in self._ledger.location
         with self._guesses.attempt(request.client.host if request.client else "", target, digest(secret)):
             try:
-                key = await run_in_threadpool(find)
+                key = find() if inline else await run_in_threadpool(find)
             except ForbiddenError as error:
                 raise _unknown(str(error)) from None
             if key is None:

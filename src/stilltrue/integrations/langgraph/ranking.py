@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from stilltrue.api.items import ItemStore
 from stilltrue.domain.errors import StilltrueError, UnavailableError
 from stilltrue.domain.names import fingerprint
+from stilltrue.projections.search.meaning import IN_BULK
 from stilltrue.services.items.queries import PAGE, Held
 
 Loop = asyncio.AbstractEventLoop | None
@@ -79,7 +80,10 @@ class Ranker:
 
     def _of_texts(self, texts: list[str], loop: Loop) -> NDArray[np.float32]:
         if self._embeddings is None:
-            return self._store.embedder.embed(texts)
+            if len(texts) < IN_BULK:
+                return self._store.embedder.embed(texts)
+            made = self._store.embedder.embed_in_bulk(texts)
+            return np.stack([made[text] for text in texts])
         if loop is None:
             return _unit(self._embeddings.embed_documents(texts))
         return _unit(asyncio.run_coroutine_threadsafe(self._embeddings.aembed_documents(texts), loop).result())
