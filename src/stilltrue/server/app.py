@@ -1,5 +1,6 @@
 """The application, put together."""
 
+import asyncio
 import threading
 import time
 from collections.abc import Iterable
@@ -21,6 +22,8 @@ from stilltrue.server.routes import ROUTERS
 
 # FastAPI's own telemetry would hand URLs and exception messages to any exporter that the process has.
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
+READERS = 4
+"""More threads than this, listing at once, spend their time handing the interpreter to one another."""
 
 
 def build(ledger: Ledger, names: Iterable[str] = ()) -> FastAPI:
@@ -42,6 +45,7 @@ def build(ledger: Ledger, names: Iterable[str] = ()) -> FastAPI:
     app.state.identities = Identities(ledger)
     app.state.commits = ledger.group_commit(run_in_threadpool)
     app.state.is_stopping = lambda: False
+    app.state.readers = asyncio.Semaphore(READERS)
     app.state.long_job = threading.Lock()
     app.state.allowance = Allowance(settings.requests_per_second, settings.concurrent_requests, time.monotonic)
     for routes in (*ROUTERS, pages.routes):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends
@@ -65,7 +66,9 @@ class Gated(APIRoute):
                 if action != ANY_KEY:
                     view.grant.require(action)
                 Selection.of(view.grant, tenant=request.query_params.get("tenant"))
-                return await handle(await self._checked(request, view.settings.server.max_body_bytes))
+                checked = await self._checked(request, view.settings.server.max_body_bytes)
+                async with state.readers if self.tags == ["read"] else nullcontext():
+                    return await handle(checked)
 
         return gated
 
