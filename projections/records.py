@@ -44,7 +44,8 @@ records = Table(
     Index("records_by_id", "tenant", "id"),
     Index("records_by_subject", "tenant", "subject"),
     Index("records_unresolved", "position", **only("resolution = 'unresolved'")),
-    Index("records_in_free_text", "tenant", "subject", **only(FREE_TEXT)),
+    # Without the third column, SQLite rates it no better than the index above.
+    Index("records_in_free_text", "tenant", "subject", "attribute", **only(FREE_TEXT)),
     Index("records_of_org", "tenant", "scope", **only("scope = 'org'")),
 )
 

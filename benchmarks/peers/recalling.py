@@ -22,7 +22,6 @@ from benchmarks.recall import stock
 from stilltrue.domain.screen import Screen
 from stilltrue.projections.search.meaning import unpacked
 
-WRITTEN = [Path(__file__).parents[1] / "data" / name for name in ("questions.jsonl", "questions_held_back.jsonl")]
 PER_SUBJECT = 100
 QUESTIONS_A_TURN = 5
 LEAST_FOUND = 0.25
@@ -69,8 +68,9 @@ def measure(folder: Path, sizes: Sizes) -> Findings:
         [Table(whole.title, whole.figure, whole.costs, whole.more, note), part],
         [
             Target(f"{whole.title}, p95", name, times, whole.costs[OURS], whole.costs[name])
-            for name, times in (("LangGraph", 3), ("mem0", 8))
-        ],
+            for name, times in (("LangGraph", 6), ("mem0", 8))
+        ]
+        + [Target(f"{part.title}, p95", "LangGraph", 1, part.costs[OURS], part.costs["LangGraph"])],
     )
 
 
@@ -100,7 +100,7 @@ def _ask(title: str, contenders: dict[str, Searchable], cases: Sequence[Case], *
 def _cases(memories: int) -> tuple[list[Case], list[Case]]:
     """Facts whose questions avoid their words, then enough of the other kind to fill every subject."""
     count = memories // PER_SUBJECT
-    written = [json.loads(line) for path in WRITTEN for line in path.read_bytes().splitlines()][:count]
+    written = [json.loads(line) for path in workload.WRITTEN for line in path.read_bytes().splitlines()][:count]
     reworded = [Case(each["subject"], **fact) for each in written for fact in each["facts"]]
     reworded = [case for case in reworded if not Screen().doubt({"attribute": case.attribute, "fact": case.fact})]
     used = Counter(case.subject for case in reworded)

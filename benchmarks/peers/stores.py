@@ -93,7 +93,9 @@ class EagerStilltrue(Stilltrue):
         self.ledger.embed_pending()
 
     def facts(self) -> list[str]:
-        return self._committed("SELECT fact FROM records JOIN vectors USING (position)")
+        """What is in quarantine, or was replaced before it arrived, is never searched and gets no vector."""
+        assert not self.ledger.embed_pending()
+        return super().facts()
 
 
 class Mem0(Store):

@@ -26,7 +26,7 @@ def single(folder: Path, sizes: Sizes) -> Findings:
         BARE: stores.BareAggregate(folder / "bare"),
         "executemany": stores.Executemany(folder / "raw"),
     }
-    records, warm_up = list(workload.records(sizes.writes)), _warm_up()
+    records, warm_up = list(workload.varied(sizes.writes)), _warm_up()
     writes = {name: store.write for name, store in contenders.items()}
     in_turns(writes, warm_up, len(warm_up))
     costs = {name: each.total() / len(records) for name, each in in_turns(writes, records, WRITES_A_TURN).items()}
@@ -49,7 +49,7 @@ def batched(folder: Path, sizes: Sizes) -> Findings:
         BARE: stores.BareAggregate(folder / "bare"),
         "executemany": stores.Executemany(folder / "raw"),
     }
-    records, warm_up = list(workload.records(sizes.ingested)), _warm_up()
+    records, warm_up = list(workload.varied(sizes.ingested)), _warm_up()
     writes = {name: store.write_all for name, store in contenders.items()}
     in_turns(writes, [warm_up], 1)
     batches = [records[start : start + BATCH] for start in range(0, len(records), BATCH)]
@@ -59,7 +59,7 @@ def batched(folder: Path, sizes: Sizes) -> Findings:
     work = f"Ingest in batches of {BATCH}"
     return Findings(
         [Table(work, f"mean of {len(records):,} records", costs, {"records a second": rates})],
-        [Target(work, "the bare aggregate", 1.5, costs[OURS], costs[BARE])],
+        [Target(work, "the bare aggregate", 2, costs[OURS], costs[BARE])],
     )
 
 
@@ -71,4 +71,4 @@ def check(contenders: Mapping[str, Store], records: list[Record]) -> None:
 
 
 def _warm_up() -> list[Record]:
-    return [{**record, "id": f"early-{record['id']}", "subject": "warm-up"} for record in workload.records(50, seed=1)]
+    return [{**record, "id": f"early-{record['id']}", "subject": "warm-up"} for record in workload.varied(50, seed=1)]

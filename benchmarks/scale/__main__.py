@@ -17,7 +17,7 @@ from statistics import median
 import orjson
 
 from benchmarks import workload
-from benchmarks.scale.doors import cost_of
+from benchmarks.scale.doors import bare_cost, cost_of
 from benchmarks.scale.group import consume, filled_topic
 from benchmarks.scale.growth import pages_read
 from benchmarks.scale.tenfold import WORKS
@@ -49,17 +49,18 @@ def group(count: int = 10_000) -> Iterator[Row]:
 def doors(count: int = 30_000) -> Iterator[Row]:
     """The median of three runs each, taken in turns. Start-up and joining the group are in the time."""
     with Broker() as broker, tempfile.TemporaryDirectory() as folder:
-        file, topic = Path(folder, "records.jsonl"), filled_topic(broker, workload.records(count))
-        file.write_bytes(b"\n".join(map(orjson.dumps, workload.records(count))))
+        file, topic = Path(folder, "records.jsonl"), filled_topic(broker, workload.varied(count))
+        file.write_bytes(b"\n".join(map(orjson.dumps, workload.varied(count))))
         commands = {
             "ingest": [str(file)],
-            "consume": ["--bootstrap", broker.bootstrap, "--topic", topic, "--until-idle"],
+            "consume": ["--bootstrap", broker.bootstrap, "--topic", topic, "--until-idle", "--no-upkeep"],
         }
         runs = [
             [cost_of(name, *options, "--db", f"{folder}/{name}{run}.db") for name, options in commands.items()]
+            + [bare_cost(file, Path(folder, f"bare{run}.db"))]
             for run in range(3)
         ]
-    for name, costs in zip(commands, zip(*runs, strict=True), strict=True):
+    for name, costs in zip([*commands, "the bare aggregate, from the file"], zip(*runs, strict=True), strict=True):
         seconds, cpu = map(median, zip(*map(astuple, costs), strict=True))
         yield {
             "command": name,

@@ -4,8 +4,11 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from pathlib import Path
 
+import orjson
+from kafka import KafkaConsumer, TopicPartition
 from sqlalchemy import MetaData, select
 
 from benchmarks.soak.traffic import Account
@@ -22,9 +25,33 @@ def problems_of(db: str, account: Account) -> list[str]:
         problems += _miscounted(ledger, account)
         problems += _named("erased, and in a table", _in_tables(ledger) & account.erased)
         problems += _misplaced(ledger, account)
+        problems += _ungoverned(ledger, account)
         problems += (f"verify: {problem.message}" for problem in ledger.verify().problems)
         problems += (f"rebuild --check: {problem.message}" for problem in ledger.rebuild(check=True).problems)
     return problems
+
+
+def feed_problems(ledger: Ledger, bootstrap: str, topic: str, account: Account) -> Iterator[str]:
+    """The last message of each key is what a compacted topic comes to hold."""
+    latest: dict[bytes, bytes | None] = {}
+    with closing(KafkaConsumer(bootstrap_servers=bootstrap, auto_offset_reset="earliest")) as consumer:
+        partitions = [TopicPartition(topic, number) for number in consumer.partitions_for_topic(topic)]
+        consumer.assign(partitions)
+        ends = consumer.end_offsets(partitions)
+        while any(consumer.position(partition) < end for partition, end in ends.items()):
+            latest |= {message.key: message.value for its in consumer.poll(200).values() for message in its}
+    values = list(filter(None, latest.values()))
+    yield from _named("erased, and in the feed", people_in(b"".join(values)) & account.erased)
+    memories = filter(None, (orjson.loads(value)["data"]["memory"] for value in values))
+    fed = {(one["id"], one["fact"]) for one in memories if one["state"] == "current"}
+    yield from _named("not as the feed has it", {name for name, _ in fed ^ {(m.id, m.fact) for m in ledger.scan()}})
+
+
+def _ungoverned(ledger: Ledger, account: Account) -> Iterator[str]:
+    yield from _named("reverted, and served", ledger.get_many(account.reverted).keys())
+    yield from _named("under a hold, and removed", account.held - ledger.get_many(account.held).keys())
+    distilled = Counter(one.subject for one in ledger.history(scope="collaborator") for _ in one.claims)
+    yield from _named("not distilled just once", [name for name in account.speakers if distilled[name] != 1])
 
 
 def people_in(text: bytes) -> set[str]:

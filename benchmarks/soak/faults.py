@@ -5,7 +5,9 @@ import resource
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+
+from kafka import KafkaAdminClient, TopicPartition, errors
 
 from benchmarks.soak.disk import full
 from benchmarks.soak.rig import Rig, StuckError, until
@@ -49,15 +51,49 @@ def kill_the_job(rig: Rig, chance: random.Random) -> bool:
     return True
 
 
-def crash_the_broker(rig: Rig, chance: random.Random) -> bool:
-    rig.broker.kill()
-    rig.broker.start()
+def kill_the_feeder(rig: Rig, chance: random.Random) -> bool:
+    rig.feeder.kill()
+    rig.feeder.wait()
+    rig.feeder = rig.feed()
     return True
 
 
-def restart_the_broker(rig: Rig, chance: random.Random) -> bool:
-    rig.broker.restart()
+def crash_a_broker(rig: Rig, chance: random.Random) -> bool:
+    broker = chance.choice(rig.brokers)
+    broker.kill()
+    broker.start()
     return True
+
+
+def restart_a_broker(rig: Rig, chance: random.Random) -> bool:
+    chance.choice(rig.brokers).restart()
+    return True
+
+
+def cut_off_a_broker(rig: Rig, chance: random.Random) -> bool:
+    """For long enough that the others take its partitions. The first is their controller, and is spared."""
+    with chance.choice(rig.brokers[1:]).frozen():
+        time.sleep(chance.uniform(7, 9))
+    return True
+
+
+def move_the_leaders(rig: Rig, chance: random.Random) -> bool:
+    numbers = [broker.number for broker in rig.brokers]
+    orders = {TopicPartition(rig.topic, number): chance.sample(numbers, len(numbers)) for number in range(4)}
+    with suppress(errors.KafkaError), closing(KafkaAdminClient(bootstrap_servers=rig.bootstrap)) as admin:
+
+        def leaders() -> list[tuple[int, int]]:
+            return sorted(
+                (one["partition_index"], one["leader_id"])
+                for one in admin.describe_topics([rig.topic])[0]["partitions"]
+            )
+
+        before = leaders()
+        admin.alter_partition_reassignments(orders)
+        admin.elect_leaders(0, {rig.topic: list(range(4))}, raise_errors=False)
+        time.sleep(0.5)
+        return leaders() != before
+    return False
 
 
 def crash_postgres(rig: Rig, chance: random.Random) -> bool:
@@ -88,16 +124,18 @@ def fill_the_disk(rig: Rig, chance: random.Random) -> bool:
 
 
 def schedule(rig: Rig, chance: random.Random) -> Iterator[Fault]:
-    """Every kind once, and then at random. The broker is slow to start, so it is struck least."""
+    """Every kind once, and then at random. A broker is slow to start, so it is struck least."""
     weights: dict[Fault, float] = {kill_a_consumer: 6, kill_the_lock_holder: 8, freeze_the_lock_holder: 4}
-    weights |= {kill_the_job: 4, crash_the_broker: 0.5}
+    weights |= {kill_the_job: 4, kill_the_feeder: 3, crash_a_broker: 0.5}
+    if len(rig.brokers) > 1:
+        weights |= {move_the_leaders: 5, cut_off_a_broker: 1}
     if rig.disk or not rig.postgres:
         weights[fill_the_disk] = 4
     if rig.postgres:
         weights |= {crash_postgres: 4, restart_postgres: 2}
     yield from chance.sample(list(weights), len(weights))
-    weights[restart_the_broker] = 0.5
-    yield restart_the_broker
+    weights[restart_a_broker] = 0.5
+    yield restart_a_broker
     while True:
         yield from chance.choices(list(weights), list(weights.values()))
 

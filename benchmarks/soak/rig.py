@@ -36,10 +36,12 @@ def impatient(url: str, seconds: int) -> str:
     return f"{url}?options=-cidle_in_transaction_session_timeout%3D{seconds}s"
 
 
-def new_topic(broker: Broker, partitions: int) -> str:
+def new_topic(broker: Broker, partitions: int, replicas: int = 1) -> str:
     name = f"activity-{uuid.uuid4().hex[:8]}"
     with closing(KafkaAdminClient(bootstrap_servers=broker.bootstrap)) as admin:
-        admin.create_topics({name: {"num_partitions": partitions, "replication_factor": 1}}, wait_for_metadata=True)
+        admin.create_topics(
+            {name: {"num_partitions": partitions, "replication_factor": replicas}}, wait_for_metadata=True
+        )
     return name
 
 
@@ -56,21 +58,26 @@ def until(what: str, condition: Callable[[], T], seconds: float = PATIENCE_SECON
 class Rig:
     """`postgres` is None for SQLite. `disk` is a small file system that holds the database, if there is one."""
 
-    def __init__(self, broker: Broker, postgres: Postgres | None, folder: Path, disk: Path | None = None) -> None:
-        self.broker, self.postgres, self.disk = broker, postgres, disk
+    def __init__(
+        self, brokers: list[Broker], postgres: Postgres | None, folder: Path, disk: Path | None = None
+    ) -> None:
+        self.brokers, self.postgres, self.disk = brokers, postgres, disk
+        self.bootstrap = ",".join(broker.bootstrap for broker in brokers)
         file = (disk or folder) / "ledger" / "soak.db"
         self.db = impatient(postgres.create_database(), SILENCE_SECONDS) if postgres else str(file)
         self._logs = folder
         self._began_at: dict[str, int] = {}
-        self.topic = new_topic(broker, partitions=4)
+        self.topic = new_topic(brokers[0], 4, len(brokers))
+        self.feed_topic = f"{self.topic}-changes"
         self.ledger = Ledger(self.db)
         self.abandoned = False
         """Set when the soak has failed, so that no one goes on retrying."""
         self.consumers = [self.consumer(number) for number in range(2)]
+        self.feeder = self.feed()
         self.job: Process | None = None
 
     def close(self) -> None:
-        for process in filter(None, [*self.consumers, self.job]):
+        for process in filter(None, [*self.consumers, self.feeder, self.job]):
             process.kill()
             process.wait()
         self.ledger.close()
@@ -84,7 +91,10 @@ class Rig:
             return subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
     def consumer(self, number: int) -> Process:
-        return self.start("consume", "--bootstrap", self.broker.bootstrap, "--topic", self.topic, name=str(number))
+        return self.start("consume", "--bootstrap", self.bootstrap, "--topic", self.topic, name=str(number))
+
+    def feed(self, *options: str) -> Process:
+        return self.start("feed", "--bootstrap", self.bootstrap, "--topic", self.feed_topic, *options, name="feed")
 
     def was_running(self, number: int) -> bool:
         """Whether the consumer got past its start."""
@@ -95,7 +105,7 @@ class Rig:
         return "".join(log.read_text(errors="replace") for log in self._logs.glob("*.log"))
 
     def drained(self) -> bool:
-        settings = KafkaSettings(bootstrap=self.broker.bootstrap)
+        settings = KafkaSettings(bootstrap=self.bootstrap)
         return set(lag(settings, self.ledger.offsets()).values()) == {0}
 
     def consumed(self) -> int:

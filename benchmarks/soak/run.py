@@ -10,7 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import cycle
 
-from benchmarks.soak.checks import people_in, problems_of
+from benchmarks.soak.checks import feed_problems, people_in, problems_of
 from benchmarks.soak.faults import schedule
 from benchmarks.soak.rig import PATIENCE_SECONDS, Rig, StuckError, until
 from benchmarks.soak.traffic import Account, Traffic
@@ -31,8 +31,11 @@ def soak(rig: Rig, seed: int, faults: int, tell: Callable[[str], None] = lambda 
     """The seed fixes the records and the order of the faults. Where each one lands is up to the scheduler."""
     outcome, stop = Outcome(), threading.Event()
     traffic = Traffic(rig, seed, outcome.account, stop)
-    with closing(rig), ThreadPoolExecutor(5) as threads:
-        running = [threads.submit(door) for door in (traffic.publish, traffic.produce, traffic.write, traffic.erase)]
+    with closing(rig), ThreadPoolExecutor(6) as threads:
+        running = [
+            threads.submit(door)
+            for door in (traffic.publish, traffic.produce, traffic.write, traffic.erase, traffic.govern)
+        ]
         running.append(threads.submit(_run_jobs, rig, outcome, stop))
         try:
             _strike(rig, random.Random(seed), faults, outcome, tell)
@@ -71,6 +74,8 @@ def _strike(rig: Rig, chance: random.Random, faults: int, outcome: Outcome, tell
                 if rig.was_running(number):
                     outcome.problems.append(f"a consumer gave up after `{name}`, with status {process.returncode}")
                 rig.consumers[number] = rig.consumer(number)
+        if rig.feeder.poll() is not None:
+            rig.feeder = rig.feed()
 
 
 def _run_jobs(rig: Rig, outcome: Outcome, stop: threading.Event) -> None:
@@ -101,3 +106,8 @@ def _drain(rig: Rig, outcome: Outcome) -> None:
     for number, process in enumerate(rig.consumers):
         if process.wait(PATIENCE_SECONDS) and rig.was_running(number):
             outcome.problems.append(f"a consumer that was asked to stop ended with status {process.returncode}")
+    rig.feeder.kill()
+    rig.feeder.wait()
+    if rig.start("consolidate").wait(PATIENCE_SECONDS) or rig.feed("--until-idle").wait(10 * PATIENCE_SECONDS):
+        outcome.problems.append("the last consolidation or feed failed")
+    outcome.problems += feed_problems(rig.ledger, rig.bootstrap, rig.feed_topic, outcome.account)

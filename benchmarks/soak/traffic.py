@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -16,7 +17,7 @@ from kafka import KafkaProducer, errors
 from benchmarks.soak.rig import Rig
 from benchmarks.workload import FACTS, START
 from stilltrue import Publisher
-from stilltrue.domain.errors import UnavailableError
+from stilltrue.domain.errors import StilltrueError, UnavailableError
 
 Record = dict[str, Any]
 
@@ -34,6 +35,12 @@ class Account:
     """Subjects whose erasure was begun."""
     erased: set[str] = field(default_factory=set)
     """Those whose erasure ended with a receipt."""
+    reverted: set[str] = field(default_factory=set)
+    """The ids of mistakes that were taken back."""
+    held: set[str] = field(default_factory=set)
+    """Subjects under a hold, whose erasure was asked for all the same."""
+    speakers: set[str] = field(default_factory=set)
+    """Each said one lasting thing, in a thread that closed."""
     _numbers: Iterator[int] = field(default_factory=count)
 
     def doom(self) -> str:
@@ -74,16 +81,16 @@ class Traffic:
         self._rig, self._seed, self._account, self._stop = rig, seed, account, stop
 
     def publish(self) -> None:
-        with Publisher(self._rig.broker.bootstrap, self._rig.topic) as publisher:
-            self._send("kafka", publisher.publish, 20)
+        with Publisher(self._rig.bootstrap, self._rig.topic) as publisher:
+            self._send("kafka", publisher.publish, 6)
 
     def write(self) -> None:
         self._send("direct", self._rig.ledger.ingest, 3)
 
     def produce(self) -> None:
         unnamed = self._account.unnamed
-        with closing(KafkaProducer(bootstrap_servers=self._rig.broker.bootstrap, enable_idempotence=True)) as producer:
-            while not self._stop.wait(PAUSE_SECONDS / 4):
+        with closing(KafkaProducer(bootstrap_servers=self._rig.bootstrap, enable_idempotence=True)) as producer:
+            while not self._stop.wait(PAUSE_SECONDS):
                 subject = f"unnamed-{len(unnamed)}"
                 record = {"scope": "connection", "subject": subject, "attribute": "state", "fact": "It is connected"}
                 unnamed[subject] = False
@@ -95,12 +102,48 @@ class Traffic:
         """Beside the `erase` commands, which are few because each has to start."""
         while not self._stop.wait(ERASE_EVERY_SECONDS):
             name = self._account.doom()
-            while name not in self._account.erased and not self._rig.abandoned:
-                try:
-                    self._rig.ledger.erase(subject=name)
-                    self._account.erased.add(name)
-                except UnavailableError:
-                    time.sleep(1)
+            self._insist(partial(self._rig.ledger.erase, subject=name))
+            self._account.erased.add(name)
+
+    def govern(self) -> None:
+        """A mistake and its revert, a hold that an erasure meets, and a conversation, in turn."""
+        ledger, account = self._rig.ledger, self._account
+        for number in count():
+            if self._stop.wait(ERASE_EVERY_SECONDS / 2):
+                return
+            mistake = {"id": f"mistake-{number}", "subject": f"client-{number % 100}", "attribute": "licensed_seats"}
+            self._insist(partial(ledger.remember, "They have no seats", scope="client", time="2025-01-01", **mistake))
+            self._insist(partial(ledger.revert, ids=[mistake["id"]]))
+            account.reverted.add(mistake["id"])
+
+            party = f"party-{number}"
+            self._insist(partial(self._hold, party))
+            spent = {"id": party, "subject": party, "attribute": "case", "time": "2024-01-01", "kind": "draft"}
+            self._insist(partial(ledger.remember, "Is in dispute", scope="connection", **spent))
+            with suppress(StilltrueError):
+                ledger.erase(subject=party)
+            account.held.add(party)
+
+            turn = {
+                "thread": f"call-{number}",
+                "speaker": f"speaker{number}",
+                "role": "user",
+                "text": "I live in Ghent.",
+            }
+            closed = {"id": f"end-{number}", "type": "thread_closed", "thread": turn["thread"]}
+            self._insist(partial(ledger.ingest, [{"id": f"turn-{number}", "type": "message", **turn}, closed]))
+            account.speakers.add(turn["speaker"])
+
+    def _hold(self, name: str) -> None:
+        if name not in {hold.name for hold in self._rig.ledger.holds()}:
+            self._rig.ledger.add_hold(name, subject=name)
+
+    def _insist(self, call: Callable[[], object]) -> None:
+        while not self._rig.abandoned:
+            with suppress(UnavailableError):
+                call()
+                return
+            time.sleep(1)
 
     def _send(self, door: str, send: Callable[[list[Record]], object], size: int) -> None:
         records, chance, sent = story(self._seed, door, self._account), random.Random(self._seed), self._account.sent

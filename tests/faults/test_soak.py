@@ -16,10 +16,10 @@ UNNAMED = {"scope": "connection", "subject": "unnamed-0", "attribute": "state", 
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize(("kind", "faults"), [("sqlite", 6), ("postgresql", 7)])
+@pytest.mark.parametrize(("kind", "faults"), [("sqlite", 7), ("postgresql", 8)])
 def test_nothing_is_lost_doubled_or_back_after_faults(broker, request, tmp_path, kind, faults):
     postgres = request.getfixturevalue("postgres") if kind == "postgresql" else None
-    outcome = soak(Rig(broker, postgres, tmp_path), seed=1, faults=faults)
+    outcome = soak(Rig([broker], postgres, tmp_path), seed=1, faults=faults)
     assert outcome.problems == []
     assert outcome.faults.total() == faults
     assert len(outcome.account.sent) > 100 and outcome.account.erased
@@ -45,6 +45,10 @@ def close_the_wrong_memory(ledger, account):
     ledger.expire(ledger.show(scope="client")[0].id)
 
 
+def break_three_promises(ledger, account):
+    account.reverted, account.held, account.speakers = {ledger.show()[0].id}, {"party-0"}, {"speaker0"}
+
+
 def change_a_projection(ledger, account):
     with closing(sqlite3.connect(ledger.parts.database.path, isolation_level=None)) as connection:
         connection.execute("UPDATE records SET agent = 'nobody' WHERE position = 1")
@@ -59,6 +63,7 @@ def change_a_projection(ledger, account):
         (bring_a_person_back, ["erased, and still in the files", "erased, and in a table"]),
         (leave_bytes_behind, ["erased, and still in the files"]),
         (close_the_wrong_memory, ["not as without faults"]),
+        (break_three_promises, ["reverted, and served", "under a hold, and removed", "not distilled just once"]),
         (change_a_projection, ["verify", "rebuild --check"]),
     ],
 )
