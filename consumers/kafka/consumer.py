@@ -99,6 +99,7 @@ class Consumer:
                     with closing(Member(self._settings, self.group, topics)) as member:
                         self._consume(cluster, member)
                         member.report(self._progress.offsets, wait=True)
+                        self._progress.report()
         except (errors.OffsetOutOfRangeError, errors.NoOffsetForPartitionError) as error:
             raise UnavailableError(f"Kafka could not serve the next offset ({error})") from None
         except errors.KafkaError as error:
@@ -176,6 +177,7 @@ class Consumer:
         lag = self._progress.lag
         if self._progress.offsets != before or not any(lag.values()):
             self._note_progress()
+        self._progress.report()
         self._on_batch((), lag)
 
     def _note_progress(self) -> None:

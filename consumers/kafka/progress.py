@@ -1,6 +1,9 @@
 """How far the ledger has read, kept in step with the database and checked against the brokers."""
 
 import logging
+import math
+import time
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Protocol
 
@@ -27,6 +30,7 @@ class Sink(Protocol):
 
     def offsets(self) -> dict[Partition, Offset]: ...
     def reset_offsets(self, topic: str) -> None: ...
+    def note_lag(self, by_topic: Mapping[str, int]) -> None: ...
 
 
 class Progress:
@@ -39,6 +43,7 @@ class Progress:
         self.leaderless: set[Partition] = set()
         """These are left out until they have a leader again."""
         self._marks: dict[Partition, Mark] = {}
+        self._reported: tuple[Counter[str], float] = (Counter(), -math.inf)
 
     @property
     def lag(self) -> dict[Partition, int]:
@@ -71,6 +76,16 @@ class Progress:
             notes += _notes("not all could be read", out_of_reach(cluster, new))
             self.store(notes, before, after, {gap.partition: _NO_MARK for gap in gaps})
         self._accept_gaps = ()
+
+    def report(self) -> None:
+        """Tell the ledger of the lag: every few seconds while it changes, and seldom while it does not."""
+        lag = Counter[str]()
+        for (topic, _), behind in self.lag.items():
+            lag[topic] += behind
+        last, at = self._reported
+        if time.monotonic() - at > (30 if lag == last else 3 if lag.total() else 0):
+            self._sink.note_lag(lag)
+            self._reported = (lag, time.monotonic())
 
     def has_new_leader(self, marks: Mapping[Partition, Mark]) -> bool:
         """Whether these messages may stand where others that were read once stood."""

@@ -40,6 +40,8 @@ class Step:
     reason: str | None
     ruling: str | None
     """How a fact with no attribute was resolved, and by whom."""
+    bearing: str = "reverted"
+    """What it did to this memory: `stated`, `restated`, `replaced`, `corrected`, `ended`, `reverted` or `referred`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,10 +70,12 @@ def lineage(reader: Reader, record_id: str) -> Lineage:
     links = [(relation, name) for relation, name in links if name in found and name not in amended]
     related = {(relation, found[name].id): Relative(relation, found[name]) for relation, name in links}
     closers = [*amended, *filter(None, (memory.superseded_by, memory.corrected_by))]
-    return Lineage(memory, list(related.values()), _steps(reader, [*memory.claims, *referrers, *closers]), disputed)
+    return Lineage(
+        memory, list(related.values()), _steps(reader, memory, [*memory.claims, *referrers, *closers]), disputed
+    )
 
 
-def _steps(reader: Reader, ids: list[str]) -> list[Step]:
+def _steps(reader: Reader, memory: Memory, ids: list[str]) -> list[Step]:
     r, selection = records.c, reader.selection
     named = select(r.position).where(among(r.id, ids), r.status.in_(("applied", "reverted")))
     if selection.known_at:
@@ -86,6 +90,8 @@ def _steps(reader: Reader, ids: list[str]) -> list[Step]:
             if event.record.reverted:
                 steps.append(_revert_of(reader, event))
                 continue
+            # A correction of this memory's successor gives its reason for another fact than this.
+            bearing = _bearing(event, memory)
             steps.append(
                 Step(
                     event.position,
@@ -96,11 +102,25 @@ def _steps(reader: Reader, ids: list[str]) -> list[Step]:
                     record.get("agent"),
                     record.get("source") or event.content.get("origin"),
                     event.fields.get("fact"),
-                    record.get("reason"),
+                    None if bearing == "replaced" and event.record.type == "corrected" else record.get("reason"),
                     f"{ruling['outcome']}, by {ruling['by']}" if ruling else None,
+                    bearing,
                 )
             )
     return steps
+
+
+def _bearing(event: Change, memory: Memory) -> str:
+    record = event.record
+    if record.id in memory.claims:
+        return "stated" if record.id == memory.id else "restated"
+    if record.type == "expired":
+        return "ended"
+    if record.id == memory.corrected_by or (record.type == "corrected" and record.target in memory.claims):
+        return "corrected"
+    if record.id == memory.superseded_by or record.type == "superseded" or record.supersedes in memory.claims:
+        return "replaced"
+    return "stated" if memory.corrects == record.id else "referred"
 
 
 def _revert_of(reader: Reader, event: Change) -> Step:

@@ -2,7 +2,7 @@
 
 import copy
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -62,6 +62,12 @@ class Reader:
     def history(self, offset: int = 0, limit: int | None = None) -> Iterator[Memory]:
         """Every memory, by the start of its valid time."""
         return self._stream(self._sql.history, offset, limit)
+
+    def matching(self, matches: Callable[..., bool], start: int, stop: int | None) -> list[Memory]:
+        """Those of `history` whose subject, attribute and fact pass a test."""
+        with self.connection.execute(self._sql.history.execution_options(yield_per=PAGE), self._parameters) as rows:
+            found = list(islice((row for row in rows if matches(row.subject, row.attribute, row.fact)), start, stop))
+        return list(self._assemble(found))
 
     def named(self, ids: Collection[str]) -> dict[str, Memory]:
         """The memory that each id names, whether or not it holds. The grant applies, and the filters do not."""

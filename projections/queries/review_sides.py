@@ -13,6 +13,14 @@ _DETAILS = ("evidence", "rationale", "reason", "thread", "speaker", "metadata")
 _LINKS = ("supersedes", "superseded_by")
 
 
+@dataclass(frozen=True, slots=True)
+class Restatement:
+    fact: str
+    time: datetime
+    agent: str | None
+    source: str | None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Side:
     """One record of a review item. What it does not have, or no longer has, is None."""
@@ -35,6 +43,8 @@ class Side:
     state: str
     """A memory's state, or `quarantined`, `waiting`, `reverted`, `erased`, `purged`, or for a bare change `applied`."""
     details: dict[str, Any]
+    restated: Restatement | None = None
+    """The last time that its memory was said again."""
 
 
 def sources_of(entry: Entry) -> tuple[str, ...]:

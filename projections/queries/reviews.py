@@ -1,7 +1,7 @@
 """The open review items. This is the one read that shows quarantined content."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby, islice
 from operator import attrgetter
@@ -20,8 +20,11 @@ from stilltrue.infra.db.dialects import among
 from stilltrue.projections.flags import flags
 from stilltrue.projections.queries.lapses import still_lapsed
 from stilltrue.projections.queries.moves import last_moves
-from stilltrue.projections.queries.review_sides import Side, is_covered, side_of, sources_of
+from stilltrue.projections.queries.review_sides import Restatement, Side, is_covered, side_of, sources_of
+from stilltrue.projections.queries.selection import claims_of
+from stilltrue.projections.records import records
 from stilltrue.projections.repository import SqlRepository
+from stilltrue.projections.timeline import placements
 
 FIRST_PAGE, PAGE = 25, 200
 EXPLANATIONS = {
@@ -99,9 +102,19 @@ class Queue:
         )
         moves = last_moves(self._connection, self._selection.tenant, entries) if entries else {}
         by_item = {item: list(its) for item, its in groupby(rows, attrgetter("item"))}
+        latest = self._restatements(identity_map.all({one.placement.memory or one.id for one in entries}))
         for item_id in ids:
             if item := self._assemble(identity_map, by_item.get(item_id, []), moves):
-                yield item
+                yield replace(item, sides=[_with_latest(side, latest.get(side.memory)) for side in item.sides])
+
+    def _restatements(self, heads: Sequence[Entry]) -> dict[str | None, Restatement]:
+        if not (restated := [head.id for head in heads if head.placement.restated]):
+            return {}
+        r, p = records.c, placements.c
+        query = claims_of(self._selection, p.memory, r.fact, r.time, r.agent, r.source).order_by(r.time, r.position)
+        query = query.where(p.tenant == self._selection.tenant, among(p.memory, restated), p.memory != p.id)
+        rows = self._connection.execute(query)
+        return {row.memory: Restatement(row.fact, moment_of(row.time), row.agent, row.source) for row in rows}
 
     def _assemble(self, identity_map: IdentityMap, rows: Sequence[Any], moves: dict[Entry, int]) -> ReviewItem | None:
         if not (open_rows := [row for row in rows if row.closed_at is None]):
@@ -144,6 +157,10 @@ class Queue:
         near = identity_map.all(dict.fromkeys([*filter(None, named), *sources_of(entry)]))
         near += identity_map.all([name for one in near if (name := one.placement.struck_by)])
         return [one for one in dict.fromkeys(near) if one is not entry and is_covered(identity_map, one, self._grant)]
+
+
+def _with_latest(side: Side, latest: Restatement | None) -> Side:
+    return replace(side, restated=latest) if latest and latest.time > side.time else side
 
 
 def _verdicts(reason: str, sides: Sequence[Side]) -> list[str]:

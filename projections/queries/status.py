@@ -9,6 +9,7 @@ from sqlalchemy import Connection, func, select
 from stilltrue.domain.instants import Instant, is_far_ahead, moment_of
 from stilltrue.domain.records import STATUSES
 from stilltrue.infra.db import schema
+from stilltrue.infra.db.lag import reported_lag
 from stilltrue.infra.db.offsets import read_offsets
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.projections.flags import flags
@@ -56,6 +57,9 @@ class Standing:
     """Turns that the built-in extractor could not read, and that wait for a language model."""
     threads_due: int
     """Those that consolidation would read now."""
+    kafka_lag: int | None
+    """The messages of all topics that were not stored yet when a consumer last said, at `kafka_lag_at`."""
+    kafka_lag_at: datetime | None
     clock_ahead: bool
     """Whether `recorded_at` is far ahead of this machine's clock."""
 
@@ -105,14 +109,17 @@ def standing(connection: Connection, tenant: str | None, now: Instant) -> Standi
         connection.execute(unresolved).scalar_one(),
         len(passed_over(connection, tenant)),
         sum(tenant in (None, whose) for whose, _ in due_threads(connection, now)),
+        *reported_lag(connection),
         is_far_ahead(head.recorded_at, now),
     )
 
 
-def refusals(connection: Connection, tenant: str | None, after: int) -> Iterator[Reject]:
-    query = select(rejects).order_by(rejects.c.position).limit(PAGE)
+def refusals(connection: Connection, tenant: str | None, after: int, newest_first: bool) -> Iterator[Reject]:
+    """`after` goes by the order asked for."""
+    at = rejects.c.position
+    query = select(rejects).order_by(at.desc() if newest_first else at).limit(PAGE)
     if tenant is not None:
         query = query.where(rejects.c.tenant == tenant)
-    while rows := connection.execute(query.where(rejects.c.position > after)).all():
+    while rows := connection.execute(query.where(at < after if newest_first and after else at > after)).all():
         yield from (Reject(r.position, r.tenant, moment_of(r.recorded_at), r.id, r.origin, r.reason) for r in rows)
         after = rows[-1].position

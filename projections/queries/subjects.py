@@ -1,6 +1,6 @@
 """Who and what the ledger has memories of."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -31,14 +31,14 @@ class Subject:
     """When its latest memory was recorded."""
 
 
-def subjects_like(reader: Reader, search: str = "") -> Iterator[Subject]:
-    """By scope and name. `search` is a part of the name, in any letter case."""
+def subjects_like(reader: Reader, matches: Callable[[str], bool] | None = None) -> Iterator[Subject]:
+    """By scope and name."""
     counts = (func.count().filter(holding(reader.valid_at)), func.count(), func.max(_r.recorded_at))
     query = memories_of(reader.selection, _r.scope, _r.subject, *counts).group_by(_r.scope, _r.subject)
-    disputed, search = _disputed(reader), search.casefold()
+    disputed = _disputed(reader)
     with reader.connection.execute(query.order_by(_r.scope, _r.subject)) as rows:
         for scope, name, current, remembered, latest in rows:
-            if search in name.casefold():
+            if matches is None or matches(name):
                 yield Subject(scope, name, current, remembered, disputed.get((scope, name), 0), moment_of(latest))
 
 
@@ -60,3 +60,11 @@ def attributes_of(reader: Reader) -> list[str]:
     query = memories_of(reader.selection, r.attribute).group_by(r.attribute)
     query = query.where(holding(reader.valid_at), r.attribute.is_not(None), ~placements.c.slot.startswith(KEYED))
     return list(reader.connection.scalars(query.order_by(func.max(r.position).desc())))
+
+
+def moments_of(reader: Reader) -> list[datetime]:
+    """The recorded times at which any of the selected memories came, moved or ended."""
+    query = select(_p.recorded_from).join_from(records, placements, _p.position == _r.position).distinct()
+    return list(
+        map(moment_of, reader.connection.scalars(query.where(filtered(reader.selection)).order_by(_p.recorded_from)))
+    )

@@ -23,11 +23,13 @@ class Problem:
     table: str | None = None
     key: dict[str, Any] | None = None
     """The primary key of the row that differs."""
+    id: str | None = None
+    """The record at that position, if the caller may know of it."""
 
     def __str__(self) -> str:
         row = f" ({', '.join(f'{name} {value}' for name, value in self.key.items())})" if self.key else ""
         where = f"{self.table}{row}" if self.table else self.part if self.position is None else None
-        return f"{where or f'position {self.position}'}: {self.message}"
+        return f"{where or f'position {self.position}'}: {self.message}" + (f" (record {self.id})" if self.id else "")
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,11 +32,12 @@ def browser():
         yield launched
 
 
-@pytest.fixture(scope="package")
-def served(browser, tmp_path_factory):
+@pytest.fixture(scope="package", params=["sqlite", "postgresql"])
+def served(browser, tmp_path_factory, request):
     folder = tmp_path_factory.mktemp("console")
-    live_through(STORY + SURROUNDINGS, folder / "ledger.db", Settings(signing_key=folder / "signing.key"))
-    with serving(folder) as server:
+    db = folder / "ledger.db" if request.param == "sqlite" else request.getfixturevalue("postgres").create_database()
+    live_through(STORY + SURROUNDINGS, db, Settings(signing_key=folder / "signing.key"))
+    with serving(folder, db) as server:
         yield server
 
 
@@ -44,6 +45,7 @@ def served(browser, tmp_path_factory):
 def tab(browser):
     """Far from UTC, so that a time shown in the browser's own zone would be noticed."""
     with browser.new_context(viewport={"width": 1280, "height": 800}, timezone_id="America/Los_Angeles") as context:
+        context.set_default_timeout(PATIENCE_MS)
         yield context.new_page()
 
 

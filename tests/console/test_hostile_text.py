@@ -35,7 +35,12 @@ def test_markup_stays_text_on_every_page(visit):
             inert(visit.dialog)
             visit.press("Escape")
         visit.press("t")
-    for name, parameters in (("review", {}), ("health", {}), ("subjects", {"search": "<script>"})):
+    for name, parameters in (
+        ("review", {}),
+        ("health", {}),
+        ("ask", {"question": "One script alert", "subject": SUBJECT}),
+        ("subjects", {"search": "<script>"}),
+    ):
         visit.open(name, **parameters)
         inert(main)
 

@@ -1,15 +1,17 @@
 """Search, the reports, and what every page shares."""
 
-import sqlite3
-from contextlib import closing
-
 from tests.console.visiting import expect
+from tests.server.serving import claim
 
 PAGES = {
     "subjects": {},
     "subject": {"scope": "client", "subject": "quillon-tea"},
     "memory": {"id": "b4"},
-    **{name: {} for name in ("review", "health", "quality", "verification", "erasure")},
+    **{
+        name: {}
+        for name in ("review", "health", "quality", "verification", "erasure", "undo", "dossier", "policy", "keys")
+    },
+    "ask": {"question": "monthly budget", "subject": "quillon-tea"},
 }
 UNNAMED = """[...document.querySelectorAll("a, button, input, select, textarea")]
     .filter(node => !(node.ariaLabel || node.labels?.length || (node.matches("a, button") && node.textContent.trim())))
@@ -41,8 +43,8 @@ def test_health_and_quality_show_the_ledgers_own_figures(story):
 
 def test_verification_holds_the_log_to_a_checkpoint_and_reports_an_edit(story):
     def edit_budget(fact):
-        with closing(sqlite3.connect(story.ledger.location)) as by_hand, by_hand:
-            by_hand.execute("UPDATE records SET fact = ? WHERE tenant = 'default' AND id = 'b4'", [fact])
+        with story.ledger.parts.database.writing() as by_hand:
+            by_hand.exec_driver_sql(f"UPDATE records SET fact = '{fact}' WHERE tenant = 'default' AND id = 'b4'")
 
     page = story.sign_in().open("verification")
     story.button("Sign a checkpoint").click()
@@ -50,10 +52,13 @@ def test_verification_holds_the_log_to_a_checkpoint_and_reports_an_edit(story):
     story.button("Verify now").click()
     expect(story.card("Verify the ledger")).to_contain_text("Verified.")
     expect(story.card("Verify the ledger")).to_contain_text("Holds, at")
+    page.get_by_label("An earlier checkpoint").fill("")
+    expect(story.card("Verify the ledger")).not_to_contain_text("Verified.")
     edit_budget("Monthly budget is $99,000")
     try:
         story.button("Verify now").click()
         expect(page.get_by_role("alert")).to_contain_text("Verification failed")
+        expect(story.card("Verify the ledger").get_by_role("link")).to_have_text("b4")
     finally:
         edit_budget("Monthly budget is $11,500")
 
@@ -94,3 +99,17 @@ def test_the_theme_is_the_systems_until_one_is_chosen(story):
     page.reload()
     expect(story.button("Theme: light")).to_be_visible()
     expect(page.locator("body")).to_have_css("background-color", light)
+
+
+def test_health_lists_rejects_newest_first_and_explains_those_that_are_gone(visit):
+    bad = [claim(name, subject="noor", kind="galaxy", tenant=visit.tenant) for name in ("older", "newer")]
+    visit.ledger.ingest(bad)
+    visit.given({"type": "message", "thread": "t", "speaker": "ann", "text": "Hello", "time": "2025-01-01"})
+    visit.ledger.note_lag({"activity": 41, "traces": 1})
+    page = visit.sign_in().open("health")
+    expect(visit.card("Rejected records").locator("code.text")).to_have_text(["newer", "older"])
+    for name, shown in {"Kafka lag": "42", "Threads due": "1", "Unresolved facts": "0"}.items():
+        expect(page.get_by_role("group", name=name).locator("strong")).to_have_text(shown)
+    visit.ledger.erase(subject="noor", tenant=visit.tenant)
+    visit.button("Refresh").click()
+    expect(visit.card("Rejected records")).to_contain_text("No reject is kept")

@@ -58,19 +58,57 @@ def test_an_item_that_someone_else_settled_changes_nothing(visit):
     visit.given(*tie("tone", "The tone is dry", "The tone is warm"))
     page, visit.expected_failures = visit.sign_in().open("review"), {"404"}
     [item] = visit.ledger.reviews(tenant=visit.tenant)
-    visit.ledger.settle(item.id, keep="tone0", tenant=visit.tenant)
+    visit.ledger.settle(item.id, keep="tone0", by="dana", tenant=visit.tenant)
     visit.press("2")
-    expect(page.get_by_text("had been settled already")).to_be_visible()
+    expect(page.get_by_text("had been settled already")).to_contain_text("dana chose keep tone0")
     assert visit.facts() == ["The tone is dry"]
 
 
-def test_an_item_that_gained_a_side_is_shown_again_and_not_settled(visit):
+def test_an_item_that_gained_a_side_is_shown_again_though_the_queue_has_moved(visit):
     *first, late = tie("tone", "The tone is dry", "The tone is warm", "The tone is brisk")
-    visit.given(*first)
+    others = [tie(name, f"{name} is red", f"{name} is blue") for name in ("logo", "font", "van", "door")]
+    visit.given(*others[0], *others[1], *first, *others[2], *others[3])
     page, visit.expected_failures = visit.sign_in().open("review"), {"409"}
-    expect(page.get_by_text("The tone is warm").first).to_be_visible()
+    visit.press("j", "j")
+    page.get_by_label("Reason").fill("per the brief")
+    page.get_by_role("main").focus()
+    for item in visit.ledger.reviews(tenant=visit.tenant)[:2]:
+        visit.ledger.settle(item.id, keep_both=True, tenant=visit.tenant)
     visit.given(late)
-    visit.press("1")
+    visit.press("2")
     expect(page.get_by_text("That item has changed")).to_be_visible()
-    expect(page.get_by_text("The tone is brisk").first).to_be_visible()
-    assert len(visit.facts()) == 3
+    expect(page.locator("mark")).to_have_text(["dry", "warm", "brisk"])
+    expect(page.get_by_label("Reason")).to_have_value("per the brief")
+    assert open_items(visit) == 3
+
+
+def test_a_side_shows_its_latest_restatement(visit):
+    visit.given(*tie("tone", "The tone is dry", "The tone is warm"))
+    [item] = visit.ledger.reviews(tenant=visit.tenant)
+    visit.given(claim("again", "The tone is warm", attribute="tone", time="2025-04-02", source="thread 9"))
+    page = visit.sign_in().open("review", item=item.id)
+    expect(page.get_by_role("article").last).to_contain_text("Said again2 Apr 2025 UTCThe tone is warmthread 9")
+
+
+def test_a_stray_g_swallows_no_verdict_and_a_verdict_can_be_undone(visit):
+    visit.given(*tie("tone", "The tone is dry", "The tone is warm"), claim("w", "Waived the setup fee just this once"))
+    page = visit.sign_in().open("review")
+    visit.press("g", "2")
+    expect(page.get_by_text("Settled: kept.")).to_be_visible()
+    visit.press("z")
+    expect(page.locator("mark")).to_have_text(["dry", "warm"])
+    assert open_items(visit) == 2
+
+    page.get_by_role("button", name="Waived").click()
+    visit.press("g")
+    expect(page.get_by_text("Go to…")).to_be_visible()
+    expect(page.get_by_text("Go to…")).to_be_hidden()
+    visit.press("e")
+    page.keyboard.type("the March order\n")
+    expect(page.get_by_text("Settled: released.")).to_be_visible()
+    assert visit.ledger.get("w", tenant=visit.tenant).boundary == "the March order"
+
+    visit.open("undo")
+    expect(visit.card("Settled items")).to_contain_text("Release")
+    visit.button("Reopen").click()
+    expect(page.get_by_text("2 open items")).to_be_visible()

@@ -5,7 +5,7 @@ import pytest
 from stilltrue.consumers.kafka.cluster import lag
 from stilltrue.consumers.kafka.gaps import GapError
 from stilltrue.consumers.pipeline.delivery import Advance
-from tests.kafka.running import consuming, drain, stored
+from tests.kafka.running import consumer, consuming, drain, stored
 from tests.kafka.topic import record
 
 
@@ -84,3 +84,10 @@ def test_a_partition_that_ends_before_the_stored_offset_is_a_gap(ledger, setting
     topic.send([record(1)])
     drain(ledger, settings, topic)
     assert stored(ledger) == ["s0", "s1"]
+
+
+def test_the_ledger_is_told_the_lag(ledger, settings, topic):
+    topic.send([record(number) for number in range(3)])
+    seen = []
+    consumer(ledger, settings, topic, on_batch=lambda *_: seen.append(ledger.status().kafka_lag)).run(until_idle=True)
+    assert (seen[0], ledger.status().kafka_lag) == (3, 0)

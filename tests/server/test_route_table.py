@@ -18,7 +18,7 @@ TABLE = {
 }
 KEYED = {where: route.openapi_extra[ACTION] for where, route in TABLE.items() if where != ("POST", "/v1/session")}
 NEEDS = {
-    "read": "memories history subjects why diff recall context policy changes",
+    "read": "memories history moments subjects why diff recall context policy changes",
     "write": "records messages consolidations",
     "review": "reviews settlements reverts",
     "erase": "erasures",

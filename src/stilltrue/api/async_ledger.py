@@ -36,6 +36,7 @@ class AsyncLedger(InThreads[Ledger]):
     why = awaited(lambda: Ledger.why)
     diff = streamed(lambda: Ledger.diff)
     subjects = awaited(lambda: Ledger.subjects)
+    moments = awaited(lambda: Ledger.moments)
     attributes = awaited(lambda: Ledger.attributes)
     recall = awaited(lambda: Ledger.recall)
     context = awaited(lambda: Ledger.context)

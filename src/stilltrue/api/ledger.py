@@ -37,6 +37,7 @@ class Ledger(Verbs[Result]):
     group_commit = operation(lambda: api.records.group_commit)
     dry_run = operation(lambda: api.records.dry_run)
     offsets = operation(lambda: api.records.offsets)
+    note_lag = operation(lambda: api.records.note_lag)
     consumer_group = operation(lambda: api.records.consumer_group)
     reset_offsets = operation(lambda: api.records.reset_offsets)
 
@@ -52,6 +53,7 @@ class Ledger(Verbs[Result]):
     why = operation(lambda: api.lineage.why)
     diff = operation(lambda: api.queries.diff)
     subjects = operation(lambda: api.queries.subjects)
+    moments = operation(lambda: api.queries.moments)
     attributes = operation(lambda: api.queries.attributes)
 
     recall = operation(lambda: api.recall.recall)

@@ -35,11 +35,13 @@ def status(access: Access, *, tenant: str | None = None) -> Standing:
         return standing(connection, tenant, access.parts.now())
 
 
-def rejects(access: Access, after: int = 0, *, tenant: str | None = None) -> Iterator[Reject]:
+def rejects(
+    access: Access, after: int = 0, *, tenant: str | None = None, newest_first: bool = False
+) -> Iterator[Reject]:
     """What was refused, where it came from, and why."""
     tenant = access.whole_tenant(tenant)
     with access.parts.database.reading() as connection:
-        yield from refusals(connection, tenant, min(after, MOST))
+        yield from refusals(connection, tenant, min(after, MOST), newest_first)
 
 
 def last_recorded(access: Access) -> Instant:

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from sqlalchemy import select
+
 from stilltrue.api.access import Access
 from stilltrue.api.database import open_as_found
 from stilltrue.domain.errors import StilltrueError, UnavailableError
@@ -14,8 +16,10 @@ from stilltrue.domain.events.base import WHOLE_LEDGER
 from stilltrue.domain.events.custody import KeyRotated
 from stilltrue.domain.memory import Selection
 from stilltrue.infra.db.custody import note_signer, signer_of
+from stilltrue.infra.db.dialects import among
 from stilltrue.infra.eventstore.head import read_head
 from stilltrue.infra.settings import Settings, load_settings
+from stilltrue.projections.records import records
 from stilltrue.replay.proofs.evidence import evidence_for
 from stilltrue.replay.proofs.keys import Keys
 from stilltrue.replay.proofs.notes import Checkpoint, SigningKey, origin_of
@@ -111,9 +115,23 @@ def verify_ledger(
         with importer.opened(database.source) as file:
             return importer.verify_export(file, anchors, progress or unwatched)
     report = verifier.verify(database, chosen((), access.parts.follower.projections()), anchors, progress or unwatched)
-    if access.grant.tenant or access.grant.confined:
-        return replace(report, problems=[replace(problem, key=None) for problem in report.problems])
-    return report
+    ids, whole = _ids_at(access, report), not (access.grant.tenant or access.grant.confined)
+    problems = [replace(one, key=one.key if whole else None, id=ids.get(one.position)) for one in report.problems]
+    return replace(report, problems=problems)
+
+
+def _ids_at(access: Access, report: Report) -> dict[int | None, str]:
+    """The caller's own records at the positions that have a problem, as far as a damaged ledger can tell."""
+    r, grant, positions = records.c, access.grant, [one.position for one in report.problems if one.position]
+    query = select(r.position, r.id, r.tenant, r.scope, r.subject).where(among(r.position, positions))
+    with suppress(StilltrueError), access.parts.database.reading() as connection:
+        rows = connection.execute(query) if positions else ()
+        return {
+            row.position: row.id
+            for row in rows
+            if grant.tenant in (None, row.tenant) and grant.covers(row.scope, row.subject)
+        }
+    return {}
 
 
 def _may_sign(access: Access) -> None:

@@ -1,6 +1,7 @@
 """Reading memories, their lineage and their subjects."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from datetime import datetime
 from itertools import islice
 from typing import Literal, TypedDict, Unpack
 
@@ -8,10 +9,9 @@ from stilltrue.api.access import Access
 from stilltrue.api.arguments import When, page
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.memory import Memory, Selection
-from stilltrue.domain.names import exact
 from stilltrue.projections.queries.differences import Difference, by_agent, differences
 from stilltrue.projections.queries.memories import Reader
-from stilltrue.projections.queries.subjects import Subject, attributes_of, subjects_like
+from stilltrue.projections.queries.subjects import Subject, attributes_of, moments_of, subjects_like
 
 
 class Filters(TypedDict, total=False):
@@ -32,8 +32,16 @@ def show(access: Access, *, offset: int = 0, limit: int | None = None, **asked: 
     return list(scan(access, offset=offset, limit=limit, **asked))
 
 
-def history(access: Access, *, offset: int = 0, limit: int | None = None, **asked: Unpack[Clocks]) -> list[Memory]:
-    """Every memory known at `known_at`, whatever its state, in the order of valid time."""
+def history(
+    access: Access, *, search: str = "", offset: int = 0, limit: int | None = None, **asked: Unpack[Clocks]
+) -> list[Memory]:
+    """Every memory known at `known_at`, whatever its state, in the order of valid time.
+
+    With `search`, only those that have each of its words in their subject, attribute or fact.
+    """
+    if matches := _matcher(search):
+        with access.reader(**asked) as reader:
+            return reader.matching(matches, *page(offset, limit))
     return list(scan(access, history=True, offset=offset, limit=limit, **asked))
 
 
@@ -83,12 +91,26 @@ def get_many(access: Access, ids: Collection[str], *, tenant: str | None = None)
 def subjects(
     access: Access, search: str = "", *, offset: int = 0, limit: int | None = None, **asked: Unpack[Clocks]
 ) -> list[Subject]:
-    """The subjects whose name holds `search`, each with its counts of memories."""
+    """The subjects whose name holds each word of `search`, each with its counts of memories."""
     with access.reader(**asked) as reader:
-        return list(islice(subjects_like(reader, exact(search)), *page(offset, limit)))
+        return list(islice(subjects_like(reader, _matcher(search)), *page(offset, limit)))
 
 
 def attributes(access: Access, scope: str, subject: str, *, tenant: str | None = None) -> list[str]:
     """Those that hold a value for a subject, the last written first."""
     with access.reader(tenant=tenant, scope=scope, subject=subject) as reader:
         return attributes_of(reader)
+
+
+def moments(access: Access, scope: str, subject: str, *, tenant: str | None = None) -> list[datetime]:
+    """The times at which the ledger learnt anything of a subject: those worth asking as `known_at`."""
+    with access.reader(tenant=tenant, scope=scope, subject=subject) as reader:
+        return moments_of(reader)
+
+
+def _matcher(search: str) -> Callable[..., bool] | None:
+    if not search.strip():
+        return None
+    from stilltrue.domain.matching import matcher
+
+    return matcher(search)

@@ -14,6 +14,7 @@ from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.grants import OPERATOR
 from stilltrue.domain.records import Result
 from stilltrue.infra.db.custody import copy_of
+from stilltrue.infra.db.lag import report_lag
 from stilltrue.infra.db.offsets import Offset
 
 
@@ -51,6 +52,13 @@ def offsets(access: Access) -> dict[tuple[str, int], Offset]:
     """How far each Kafka partition has been read."""
     access.as_operator("read offsets")
     return access.parts.ingest.offsets()
+
+
+def note_lag(access: Access, by_topic: Mapping[str, int]) -> None:
+    """Keep a consumer's lag, for `status`."""
+    access.as_operator("report the lag")
+    with access.parts.database.writing() as connection:
+        report_lag(connection, by_topic, access.parts.now())
 
 
 def consumer_group(access: Access) -> str:

@@ -159,7 +159,7 @@ def _print_lineage(lineage: "Lineage") -> None:
         rows = ((r.relation.replace("_", " "), told(r.memory), r.memory.state, r.memory.id) for r in lineage.related)
         table(["relation", "fact", "state", "id"], rows)
     say()
-    columns = ["position", "event", "id", "time", "agent", "source", "reason", "ruling"]
+    columns = ["position", "bearing", "id", "time", "agent", "source", "reason", "ruling"]
     table(columns, map(attrgetter(*columns), lineage.steps))
     for dispute in lineage.disputes:
         say()

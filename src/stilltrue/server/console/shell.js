@@ -6,20 +6,25 @@ import { currentRoute, go, href, replaceAddress } from "./core/routes.js";
 import { may, seesWholeTenant, signOut } from "./core/session.js";
 import { shortcuts } from "./core/shortcuts.js";
 import { nextTheme, theme } from "./core/theme.js";
+import { askPage } from "./pages/ask.js";
+import { dossierPage } from "./pages/dossier.js";
 import { erasurePage } from "./pages/erasure.js";
 import { healthPage } from "./pages/health.js";
+import { keysPage } from "./pages/keys.js";
 import { memoryPage } from "./pages/memory.js";
+import { policyPage } from "./pages/policy.js";
 import { qualityPage } from "./pages/quality.js";
 import { reviewPage } from "./pages/review.js";
 import { subjectPage } from "./pages/subject.js";
 import { subjectsPage } from "./pages/subjects.js";
+import { undoPage } from "./pages/undo.js";
 import { verificationPage } from "./pages/verification.js";
 import { brand, button, iconButton } from "./parts/controls.js";
 import { closeDialogs } from "./parts/dialog.js";
 import { showHelp } from "./parts/help.js";
 import { icon } from "./parts/icons.js";
 import { empty } from "./parts/states.js";
-import { toast } from "./parts/toast.js";
+import { toast, undoLast } from "./parts/toast.js";
 
 const MOST_COUNTED = 99;
 const reads = () => may("read");
@@ -30,11 +35,16 @@ const PAGES = new Map([
   ["subjects", { title: "Subjects", draw: subjectsPage, allowed: reads, key: "s" }],
   ["subject", { title: "Timeline", draw: subjectPage, allowed: reads, under: "subjects" }],
   ["memory", { title: "Memory", draw: memoryPage, allowed: reads, under: "subjects" }],
+  ["ask", { title: "Ask", draw: askPage, allowed: reads, key: "a" }],
   ["review", { title: "Review", draw: reviewPage, allowed: () => may("review"), key: "r" }],
+  ["undo", { title: "Undo", draw: undoPage, allowed: () => may("review"), key: "u" }],
   ["health", { title: "Health", draw: healthPage, allowed: audits, key: "h" }],
   ["quality", { title: "Quality", draw: qualityPage, allowed: audits, key: "q" }],
   ["verification", { title: "Verification", draw: verificationPage, allowed: () => may("audit"), key: "v" }],
+  ["dossier", { title: "Dossier", draw: dossierPage, allowed: audits, key: "f" }],
   ["erasure", { title: "Erasure", draw: erasurePage, allowed: () => may("erase"), key: "e" }],
+  ["policy", { title: "Policy", draw: policyPage, allowed: () => audits() || (reads() && may("erase")), key: "p" }],
+  ["keys", { title: "Keys", draw: keysPage, allowed: () => audits() || (may("admin") && seesWholeTenant()), key: "y" }],
 ]);
 
 /** Draws the frame, and returns the function that shows the page of the current address. */
@@ -58,7 +68,7 @@ export function shell(app, key, signal) {
     if (!main.querySelector("[type=search]") && reads()) go(href("subjects"));
     main.querySelector("[type=search]")?.focus();
   };
-  shortcuts({ "?": help, "/": search, ...Object.fromEntries(jumps) }, signal);
+  shortcuts({ "?": help, "/": search, z: undoLast, ...Object.fromEntries(jumps) }, signal);
 
   let visit = new AbortController();
   signal.addEventListener("abort", () => visit.abort());
@@ -74,6 +84,7 @@ export function shell(app, key, signal) {
       backlog.textContent = more || count > MOST_COUNTED ? `${MOST_COUNTED}+` : count;
     };
     for (const [its, link] of links) link.ariaCurrent = its === (page?.under ?? name) ? "page" : null;
+    nav.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
     document.title = page ? `${page.title} · stilltrue` : "stilltrue";
     fill(main, page?.allowed() ? page.draw(parameters, visit.signal, { setBacklog }) : noPage(page, menu));
     main.focus({ preventScroll: true });

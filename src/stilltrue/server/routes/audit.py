@@ -38,6 +38,10 @@ class Events(After):
     agent: str | None = Field(None, description="Only what this agent published, or was served.")
 
 
+class Rejects(After):
+    newest_first: bool = False
+
+
 class RecallTest(Asking):
     questions: list[Question] = Field(min_length=1, max_length=MAX_QUESTIONS)
     top: int = Field(1, ge=1, le=100, description="How far down the expected answer may come.")
@@ -88,9 +92,10 @@ def list_events(view: View, query: Annotated[Events, Query()]) -> Page[dict[str,
 
 
 @routes.get("/rejects", **needs("audit"))
-def list_rejects(view: View, query: Annotated[After, Query()]) -> Page[Reject]:
+def list_rejects(view: View, query: Annotated[Rejects, Query()]) -> Page[Reject]:
     """What was refused, where it came from, and why."""
-    return Pager(view, "rejects", query).by_position(view.rejects, query.after, attrgetter("position"))
+    read = partial(view.rejects, newest_first=query.newest_first)
+    return Pager(view, "rejects", query).by_position(read, query.after, attrgetter("position"))
 
 
 @routes.get("/served/{thread:path}", **needs("audit"))

@@ -1,5 +1,6 @@
 """Memories, their lineage, and what changed."""
 
+from datetime import datetime
 from itertools import islice
 from typing import Annotated, Any, Literal
 
@@ -15,7 +16,7 @@ from stilltrue.projections.queries.lineage import Lineage
 from stilltrue.projections.queries.subjects import Subject
 from stilltrue.server.gate import View, needs, router
 from stilltrue.server.pager import Page, Pager, Place
-from stilltrue.server.parameters import Clocks, Filters, InQuery, Known, Paging, Time
+from stilltrue.server.parameters import Clocks, Filters, InQuery, Items, Known, Paging, Scope, Time
 
 routes = router("read")
 
@@ -25,10 +26,11 @@ class Listing(Paging, Clocks, Filters):
 
 
 class Search(Listing):
-    search: str = Field("", max_length=256, description="A part of the subject's name, in any letter case.")
+    search: str = Field("", max_length=256, description="Parts of the subject's name, in any order.")
 
 
 class Past(Listing):
+    search: str = Field("", max_length=256, description="Words that the subject, attribute or fact has to hold.")
     agent: str | None = None
 
 
@@ -76,6 +78,12 @@ def list_subjects(view: View, query: Annotated[Search, Query()]) -> Page[Subject
         lambda offset, limit: view.subjects(offset=offset, limit=limit, **given),
         lambda subject: ([subject.scope, subject.subject], ""),
     )
+
+
+@routes.get("/moments", **needs("read"))
+def list_moments(view: View, scope: Scope, subject: str) -> Items[datetime]:
+    """The recorded times at which anything was learnt of a subject."""
+    return Items(view.moments(scope, subject))
 
 
 @routes.get("/why/{id:path}", **needs("read"))

@@ -6,7 +6,7 @@ from typing import Any
 
 from stilltrue.consumers.pipeline.ingest import Ingest
 from stilltrue.consumers.pipeline.unit_of_work import UnitOfWork
-from stilltrue.domain.errors import StilltrueError
+from stilltrue.domain.errors import NotFoundError, StilltrueError
 from stilltrue.domain.events.review import Settled
 from stilltrue.domain.memory import Selection
 from stilltrue.domain.quarantine import ONE_OFF
@@ -20,6 +20,7 @@ from stilltrue.projections.queries.reviews import Queue, ReviewItem
 from stilltrue.services.erasure.plan import plan_records
 from stilltrue.services.erasure.queries import ErasureQueries
 from stilltrue.services.erasure.receipt import Receipt, carry_out
+from stilltrue.services.review.past_verdicts import settled_items
 from stilltrue.services.review.verdicts import Verdicts
 
 
@@ -51,7 +52,7 @@ class Settlement:
 def close_item(ingest: Ingest, selection: Selection, item_id: str, choice: Choice) -> Settlement:
     tenant, receipt = selection.tenant, None
     with ingest.writer.unit_of_work() as uow:
-        item = Queue(uow.connection, selection, uow.now).item(item_id)
+        item = _open_item(uow, selection, item_id)
         if (choice.expected_position or 0) > uow.position:
             raise StilltrueError(NO_SUCH_POSITION)
         if choice.expected_position is not None and item.position > choice.expected_position:
@@ -92,6 +93,20 @@ def close_item(ingest: Ingest, selection: Selection, item_id: str, choice: Choic
                 verdicts.keep(kept, ids, item.reason)
             verdicts.close_tie(ids, shared=verdict == "keep_both")
     return Settlement(item.id, verdict, kept, ids, event.position, receipt)
+
+
+def _open_item(uow: UnitOfWork, selection: Selection, item_id: str) -> ReviewItem:
+    """Whoever lost a race for it is told who won, and how."""
+    try:
+        return Queue(uow.connection, selection, uow.now).item(item_id)
+    except NotFoundError:
+        for won in settled_items(uow.connection, selection, uow.now):
+            if won.id == item_id:
+                verdict = " ".join(filter(None, (won.verdict.replace("_", " "), won.kept)))
+                raise NotFoundError(
+                    f"it had been settled already, so nothing was changed: {won.by or 'someone'} chose `{verdict}`"
+                ) from None
+        raise
 
 
 def _release(uow: UnitOfWork, verdicts: Verdicts, item: ReviewItem, choice: Choice) -> None:

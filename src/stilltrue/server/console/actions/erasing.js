@@ -13,6 +13,9 @@ const BESIDES = {
   trimmed: "kept, less what was inherited or quoted",
   flagged: "kept and sent to review, being derived from what is erased",
   mentions: "kept, although the name or the fact is in the text",
+  servings: "of what a thread was told, which lose their question or thread",
+  remarks: "of rejects and verdicts, which lose who and why",
+  keys: "of access keys, which stop working or lose a subject",
 };
 
 /** `target` is `{ id }`, or `{ subject }` and perhaps `scope`. `erased` is called before the receipt is shown. */
@@ -99,6 +102,8 @@ async function previewOf(preview) {
   const list = await listing(fromArray(preview.records, 200), { body: h("ul"), row, frame, none });
   return h(
     "div.stack.tight",
+    preview.holds.length > 0 &&
+      notice("warn", `It will be refused while these holds stand: ${preview.holds.join(", ")}.`),
     h("h3", `${counted(preview.records.length, "record")} will be erased`),
     list,
     besides(preview),
@@ -107,7 +112,7 @@ async function previewOf(preview) {
 
 function besides(outcome) {
   const listed = ([name, fate]) =>
-    outcome[name].length > 0 &&
+    outcome[name]?.length > 0 &&
     h(
       "details",
       h("summary", `${counted(outcome[name].length, "record")} ${fate}`),
@@ -119,7 +124,7 @@ function besides(outcome) {
 /** `repeated` says that an earlier attempt took the records, and that its answer was lost. */
 export function showReceipt(receipt, repeated = false) {
   const outcome = repeated
-    ? "The records were gone already: the earlier attempt went through, and its receipt was lost with the answer. This one confirms that nothing is left."
+    ? "The records were gone already: the earlier attempt went through, and its receipt is under Erasure. This one confirms that nothing is left."
     : `${counted(receipt.ids.length, "record")} erased.`;
   const save = () => download(`erasure-${receipt.position}.json`, `${JSON.stringify(receipt)}\n`);
   const done = button("Done", { class: "primary", onclick: () => node.close() });

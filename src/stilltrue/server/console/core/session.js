@@ -3,15 +3,26 @@
 import { TOKEN, request, sessionEvents } from "./api.js";
 
 let key = null;
+let ownScopes = [];
 let changed = () => {};
 
 export const may = (action) => key?.allow.includes(action) ?? false;
 export const seesWholeTenant = () => !key?.scopes && !key?.subjects;
+export const mayRevert = () => may("review") && seesWholeTenant();
+export const scopes = () => key?.scopes ?? ["client", "collaborator", "connection", "org", "episode", ...ownScopes];
+
+/** The tenant's policy, whose own scopes are offered from then on. */
+export async function readPolicy(signal) {
+  const policy = await request("GET", "policy", { signal });
+  ownScopes = policy.scopes;
+  return policy;
+}
 
 /** `proof` is `{ token }` from a link, or `{ key }`. The key itself is never kept. */
 export async function signIn(proof) {
   const session = await request("POST", "session", { body: proof, anonymous: true });
   localStorage.setItem(TOKEN, session.csrf_token);
+  ownScopes = [];
   return (key = session.key);
 }
 

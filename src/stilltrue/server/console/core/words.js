@@ -14,8 +14,17 @@ export function percent(rate) {
   return `${Number((rate * 100).toFixed(1))}%`;
 }
 
-/** Whether any of the texts holds what was typed, in any letter case. */
+/** Whether the texts hold each word that was typed, in any order and letter case, with or without accents. */
 export function mentions(typed, ...texts) {
-  const plain = (text) => text.toLowerCase().replaceAll("_", " ");
-  return texts.some((text) => plain(text ?? "").includes(plain(typed.trim())));
+  const plain = (text) =>
+    text
+      .normalize("NFKD")
+      .replace(/(?<=\p{Script=Latin})\p{M}+|(?<=\d),(?=\d{3})/gu, "")
+      .toLowerCase()
+      .replaceAll("ß", "ss")
+      .replace(/[-_]/g, " ");
+  const whole = plain(texts.filter(Boolean).join(" "));
+  return plain(typed)
+    .split(/\s+/)
+    .every((word) => whole.includes(word));
 }

@@ -1,40 +1,55 @@
-// Erasing by name or id, which also reaches someone who has no memory of their own, such as a speaker.
+// Erasing by name or id, which also reaches someone who has no memory of their own, and the receipts so far.
 
-import { erase } from "../actions/erasing.js";
+import { erase, showReceipt } from "../actions/erasing.js";
+import { request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { go, href } from "../core/routes.js";
-import { capital } from "../core/words.js";
-import { card, heading } from "../parts/blocks.js";
-import { button, choice, field, textInput } from "../parts/controls.js";
-import { SCOPES } from "../parts/memories.js";
+import { seesWholeTenant } from "../core/session.js";
+import { number } from "../core/words.js";
+import { badge, card, heading, when } from "../parts/blocks.js";
+import { button, choice, field, nameInput } from "../parts/controls.js";
+import { form } from "../parts/forms.js";
+import { fromArray, table } from "../parts/listing.js";
+import { scopeOptions } from "../parts/memories.js";
+import { empty, region } from "../parts/states.js";
 
-export function erasurePage() {
-  const name = () => textInput({ required: true, pattern: ".*\\S.*", maxlength: 256, spellcheck: "false" });
-  const [subject, id] = [name(), name()];
-  const scope = choice([["", "Every scope"], ...SCOPES.map((its) => [its, capital(its)])], "", {});
+export function erasurePage(_, signal) {
+  const [subject, id] = [nameInput(), nameInput()];
+  const scope = choice(scopeOptions("Every scope"), "", {});
   const person =
     "Takes its memories, the turns that it spoke or that are about it, and its waiting and rejected records.";
   const memory = "Takes the memory, its restatements and its verbatim copies. What was derived from it goes to review.";
+  const preview = (target) => erase(target, () => go(href("erasure")));
+  const named = h("div.pair", field("Subject", subject), field("Scope", scope));
   return [
     heading("Erasure", "Remove content for good. You see what would go before anything does."),
     h(
       "div.columns",
-      form("A subject", person, h("div.pair", field("Subject", subject), field("Scope", scope)), () => ({
-        subject: subject.value,
-        scope: scope.value,
-      })),
-      form("One memory", memory, field("Memory id", id), () => ({ id: id.value })),
+      card(
+        "A subject",
+        form(person, named, "Preview", () => preview({ subject: subject.value, scope: scope.value })),
+      ),
+      card(
+        "One memory",
+        form(memory, field("Memory id", id), "Preview", () => preview({ id: id.value })),
+      ),
     ),
+    seesWholeTenant() && card("Past receipts", region(signal, receipts).node),
   ];
 }
 
-function form(title, lead, fields, target) {
-  const onsubmit = (event) => {
-    event.preventDefault();
-    erase(target(), () => go(href("erasure")));
+async function receipts(signal) {
+  const { items } = await request("GET", "erasures", { signal });
+  const columns = {
+    Erased: (receipt) => when(receipt.erased_at),
+    Records: ({ ids }) => number(ids.length),
+    State: ({ complete }) => (complete ? badge("Complete", "good") : badge("Still in the files", "warn")),
+    Receipt: (receipt) =>
+      button(`Open no. ${receipt.position}`, { class: "small", onclick: () => showReceipt(receipt) }),
   };
-  return card(
-    title,
-    h("form.padded.stack", { onsubmit }, h("p.muted", lead), fields, h("div", button("Preview", { type: "submit" }))),
+  return table(
+    fromArray(items.toReversed(), 20),
+    columns,
+    empty("erasure", "Nothing was erased", "Each erasure leaves one here."),
   );
 }

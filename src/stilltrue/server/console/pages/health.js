@@ -1,15 +1,16 @@
-// How the ledger stands: what arrived, how far the projections are, what was refused, and who has access.
+// How the ledger stands: what arrived, how far the projections are, and what was refused.
 
 import { request } from "../core/api.js";
 import { h, prose } from "../core/dom.js";
 import { utc } from "../core/times.js";
-import { capital, counted, number, sentence } from "../core/words.js";
+import { counted, number, sentence } from "../core/words.js";
 import { badge, card, figure, heading, when } from "../parts/blocks.js";
 import { button } from "../parts/controls.js";
 import { fromArray, fromServer, table } from "../parts/listing.js";
 import { meters } from "../parts/meters.js";
 import { empty, notice, region } from "../parts/states.js";
 
+const SILENT_MS = 120_000;
 const TONES = {
   rejected: "bad",
   flagged: "warn",
@@ -20,13 +21,12 @@ const TONES = {
 };
 
 export function healthPage(_, signal) {
-  const regions = [standing, rejects, keys].map((draw) => region(signal, draw));
+  const regions = [standing, rejects].map((draw) => region(signal, draw));
   const refresh = button("Refresh", { onclick: () => regions.forEach(({ load }) => load()) });
   return [
     heading("Health", "What has reached this tenant, and whether the ledger keeps up.", refresh),
     regions[0].node,
     card("Rejected records", regions[1].node),
-    card("Access keys", regions[2].node),
   ];
 }
 
@@ -61,6 +61,9 @@ async function standing(signal) {
       waits("Open review items", status.open_reviews, "Waiting for a person"),
       waits("Quarantined", status.quarantined, "Stored, and served to no one"),
       waits("Waiting", status.waiting, "Their target has not arrived"),
+      kafkaLag(status),
+      waits("Threads due", status.threads_due, "Conversation not yet distilled"),
+      waits("Unresolved facts", status.unresolved, "Stored without the models"),
     ),
     h(
       "div.columns",
@@ -70,30 +73,23 @@ async function standing(signal) {
   );
 }
 
-function rejects(signal) {
+function kafkaLag({ kafka_lag: lag, kafka_lag_at: at }) {
+  if (at === null) return figure("Kafka lag", "–", "No consumer has reported", "absent");
+  const stale = Date.now() - Date.parse(at) > SILENT_MS;
+  const detail = stale ? `No consumer has reported since ${utc(at)}` : "Messages, of every tenant";
+  return figure("Kafka lag", number(lag), detail, lag || stale ? "warn" : "plain");
+}
+
+async function rejects(signal) {
+  const { received } = await request("GET", "status", { signal });
+  const none = received.rejected
+    ? empty("erasure", "No reject is kept", "Those that are counted above went with an erasure.")
+    : empty("done", "Nothing was rejected", "Every record so far was usable.");
   const columns = {
     Reason: ({ reason }) => h("span.text", prose(sentence(reason))),
     Id: ({ id }) => id && h("code.text", id),
     From: ({ origin }) => h("span.muted.text", origin),
     Recorded: (reject) => when(reject.recorded_at),
   };
-  return table(
-    fromServer("rejects", {}, signal, 20),
-    columns,
-    empty("done", "Nothing was rejected", "Every record so far was usable."),
-  );
-}
-
-async function keys(signal) {
-  const { items } = await request("GET", "keys", { signal });
-  const reach = ({ scopes, subjects }) =>
-    scopes || subjects ? [...(scopes ?? []), ...(subjects ?? [])].join(", ") : "The whole tenant";
-  const columns = {
-    Holder: (key) => [h("div.text", key.agent), h("small", key.id)],
-    Allows: (key) => key.allow.join(", "),
-    Reach: (key) => h("span.muted.text", reach(key)),
-    Made: (key) => when(key.created_at),
-    State: (key) => badge(capital(key.state), key.state === "active" ? "good" : "plain"),
-  };
-  return table(fromArray(items, 20), columns, null);
+  return table(fromServer("rejects", { newest_first: true }, signal, 20), columns, none);
 }

@@ -12,16 +12,26 @@ import { formDialog } from "../parts/dialog.js";
 import { attributeName, evidence, limits, metadata, stateBadge } from "../parts/memories.js";
 import { notice, refusal } from "../parts/states.js";
 
-const REASONS = { link: "Bad link", source: "Lost source", story: "Too long", forget: "Asked to forget", unread: "Not read" };
+const REASONS = {
+  link: "Bad link",
+  source: "Lost source",
+  story: "Too long",
+  forget: "Asked to forget",
+  unread: "Not read",
+};
 const PAUSE_MS = 500;
 
 export const reasonName = (reason) => REASONS[reason] ?? capital(reason);
 
 /** With `pause`, it takes no verdict for a moment, so that a double press cannot settle an item that nobody has read. */
-export function itemView(item, settle, pause, signal) {
+export function itemView(item, draft, settle, pause, signal) {
   const { sides, verdicts } = item;
   const [keys, buttons, trouble] = [{}, [], h("div")];
-  const [reason, boundary] = [textInput(), textInput({ placeholder: "Such as: this order only" })];
+  const kept = (name, attributes) =>
+    textInput({ value: draft[name], oninput: ({ target }) => (draft[name] = target.value), ...attributes });
+  const onkeydown = ({ key, isComposing }) => key === "Enter" && !isComposing && boundary.value.trim() && keys.r();
+  const reason = kept("reason");
+  const boundary = kept("boundary", { placeholder: "Such as: this order only", "aria-keyshortcuts": "e", onkeydown });
   const lock = (locked) => buttons.forEach((one) => (one.ariaDisabled = locked ? "true" : null));
   const send = (verdict, done, close) => settle(item, { ...verdict, reason: reason.value.trim() }, done, close);
 
@@ -46,8 +56,8 @@ export function itemView(item, settle, pause, signal) {
 
   function keep(side, index) {
     if (!verdicts.includes("keep") || side.state === "corrected") return null;
-    const kept = decide(() => ({ verdict: "keep", keep: side.id }), "Settled: kept.");
-    return offer("Keep this", index < 9 ? String(index + 1) : null, kept, "primary");
+    const chosen = decide(() => ({ verdict: "keep", keep: side.id }), "Settled: kept.");
+    return offer("Keep this", index < 9 ? String(index + 1) : null, chosen, "primary");
   }
 
   const discard = () =>
@@ -84,6 +94,7 @@ export function itemView(item, settle, pause, signal) {
     discard: () => offer("Discard", "d", discard, "danger"),
   };
   const bounded = verdicts.includes("release") && (sides[0].fact || sides[0].type === "promoted");
+  if (bounded) keys.e = () => boundary.focus();
   const node = h(
     "section.card.item",
     { "aria-label": "Item" },
@@ -95,7 +106,9 @@ export function itemView(item, settle, pause, signal) {
     h(
       "div.sides",
       sides.map((side, index) => sideView(side, sides, keep(side, index))),
-      item.context.map((side) => sideView(side, [], null, side.id === item.replaces ? "It would replace: " : "Related: ")),
+      item.context.map((side) =>
+        sideView(side, [], null, side.id === item.replaces ? "It would replace: " : "Related: "),
+      ),
     ),
     h(
       "div.verdicts",
@@ -104,7 +117,8 @@ export function itemView(item, settle, pause, signal) {
       trouble,
       h(
         "div.verdict-row",
-        bounded && field("Boundary, to release it as an exception", boundary),
+        bounded &&
+          field(["Boundary, to release it as an exception ", h("kbd", { "aria-hidden": "true" }, "E")], boundary),
         field("Reason (optional)", reason),
         h(
           "div.row",
@@ -142,6 +156,7 @@ function sideView(side, sides, action, background = null) {
     particulars({
       Valid: side.valid_from && capital(stretch(side)),
       Said: when(side.time),
+      "Said again": side.restated && restatement(side.restated),
       Agent: side.agent,
       Source: side.source,
       Kind: side.kind && capital(side.kind),
@@ -155,6 +170,10 @@ function sideView(side, sides, action, background = null) {
     }),
     action,
   );
+}
+
+function restatement({ fact, time, agent, source }) {
+  return [h("strong", when(time)), h("div", fact), h("small", [agent, source].filter(Boolean).join(" · "))];
 }
 
 /** Marks each run of words that some other side lacks. */

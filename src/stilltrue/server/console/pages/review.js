@@ -1,22 +1,25 @@
 // The review queue: the open items, and the one in hand.
 
 import { showReceipt, unfinished } from "../actions/erasing.js";
+import { reopen } from "../actions/undoing.js";
 import { gather, request, segment } from "../core/api.js";
-import { fill, h } from "../core/dom.js";
+import { fill, h, prose } from "../core/dom.js";
 import { href, replaceAddress } from "../core/routes.js";
 import { shortcuts } from "../core/shortcuts.js";
 import { utc } from "../core/times.js";
 import { counted } from "../core/words.js";
 import { heading } from "../parts/blocks.js";
 import { button } from "../parts/controls.js";
-import { empty, region } from "../parts/states.js";
-import { toast } from "../parts/toast.js";
+import { empty, notice, region } from "../parts/states.js";
+import { clearToasts, toast } from "../parts/toast.js";
 import { itemView, reasonName } from "./review-item.js";
 
 const PAGE = 100;
 
 export function reviewPage({ item: wanted }, signal, { setBacklog }) {
   let [most, place, justSettled] = [PAGE, 0, false];
+  /** What was typed beside each item, and what became of a verdict that came too late. */
+  const [drafts, news] = [new Map(), h("div", { role: "status" })];
 
   const queue = region(signal, async (signal) => {
     const { items, more } = await gather("reviews", {}, signal, most);
@@ -38,7 +41,12 @@ export function reviewPage({ item: wanted }, signal, { setBacklog }) {
       replaceAddress(href("review", { item: wanted }));
       entries.forEach((node, its) => (node.ariaCurrent = its === index ? "true" : null));
       const hadFocus = desk.contains(document.activeElement);
-      fill(desk, itemView(items[index], settle, justSettled, AbortSignal.any([signal, visit.signal])));
+      if (!justSettled) fill(news);
+      if (!drafts.has(wanted)) drafts.set(wanted, {});
+      fill(
+        desk,
+        itemView(items[index], drafts.get(wanted), settle, justSettled, AbortSignal.any([signal, visit.signal])),
+      );
       justSettled = false;
       if (hadFocus || entries.includes(document.activeElement)) entries[index].focus();
       entries[index].scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -60,23 +68,28 @@ export function reviewPage({ item: wanted }, signal, { setBacklog }) {
 
   /** Throws if the item is still open. The queue is read again, since one verdict can close or raise other items. */
   async function settle(item, verdict, done, closeDialog) {
-    let receipt;
+    let receipt, late;
+    wanted = null;
     try {
       const body = { ...verdict, sides: item.memories, expected_position: item.position };
       ({ receipt } = await request("POST", `reviews/${segment(item.id)}/settle`, { body }));
     } catch (error) {
-      if (error.status === 404) done = "That item had been settled already, so nothing was changed.";
-      else if (error.status === 409) done = "That item has changed, so nothing was settled. Look at it again.";
-      else receipt = unfinished(error);
+      if (error.status !== 404) wanted = item.id;
+      if (error.status === 404) late = prose(error.message);
+      else if (error.status === 409) late = "That item has changed, so nothing was settled. Look at it again.";
+      else [receipt, wanted] = [unfinished(error), null];
     }
     closeDialog?.();
-    toast(done);
-    [wanted, justSettled] = [null, true];
+    fill(news, late && notice("warn", late));
+    if (late) clearToasts();
+    else toast(done, !receipt && (() => reopen(item.id)));
+    justSettled = true;
     if (!signal.aborted) await queue.load();
     if (receipt) showReceipt(receipt);
   }
 
-  return [heading("Review", "What the ledger would not decide alone, oldest first."), queue.node];
+  const past = h("a", { href: href("undo") }, "Settled items");
+  return [heading("Review", "What the ledger would not decide alone, oldest first.", past), news, queue.node];
 }
 
 /** An item that a link names, from beyond the part of the queue that is loaded. */

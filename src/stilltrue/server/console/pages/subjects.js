@@ -1,19 +1,22 @@
 // Every subject with a glimpse of what holds, and search over names and facts.
 
+import { remember } from "../actions/changing.js";
 import { request } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { href, replaceAddress, subjectHref } from "../core/routes.js";
+import { may } from "../core/session.js";
+import { stretch } from "../core/times.js";
 import { capital, number } from "../core/words.js";
 import { badge, card, heading, when } from "../parts/blocks.js";
 import { button, choice, searchBox } from "../parts/controls.js";
 import { fromArray, fromServer, listing, table } from "../parts/listing.js";
-import { SCOPES, attributeName, factLink, limits } from "../parts/memories.js";
+import { attributeName, factLink, limits, scopeOptions, stateBadge } from "../parts/memories.js";
 import { empty, region } from "../parts/states.js";
 
 const [GLIMPSE, CARDS] = [3, 24];
 const [FEW_MATCHES, MOST_MATCHES] = [10, 1000];
 
-export function subjectsPage({ search = "", scope = "" }, signal) {
+export function subjectsPage({ search = "", scope = "", past = "" }, signal) {
   let limit = FEW_MATCHES;
   const subjects = region(signal, (signal) =>
     listing(fromServer("subjects", { search, scope }, signal, CARDS), {
@@ -36,25 +39,32 @@ export function subjectsPage({ search = "", scope = "" }, signal) {
     return card("Best matching memories", [await matchTable(items), items.length === limit && foot]);
   });
 
+  const history = region(signal, async (signal) => {
+    if (!search) return null;
+    if (!past) return button("Search past facts too", { icon: "clock", onclick: () => refine({ past: "1" }) });
+    return card("In the whole history", await pastTable(fromServer("history", { search, scope }, signal, 20)));
+  });
+
   function refine(change) {
-    ({ search, scope } = { search, scope, ...change });
+    ({ search, scope, past } = { search, scope, past, ...change });
     limit = FEW_MATCHES;
-    replaceAddress(href("subjects", { search, scope }));
-    subjects.load();
-    matches.load();
+    replaceAddress(href("subjects", { search, scope, past }));
+    for (const part of [subjects, matches, history]) part.load();
   }
 
-  const scopes = [["", "All scopes"], ...SCOPES.map((name) => [name, capital(name)])];
+  const scopes = scopeOptions("All scopes");
+  const add = may("write") && button("Add a memory", { icon: "add", onclick: () => remember({ scope }) });
   const tools = h(
     "div.toolbar",
     searchBox("Search subjects and memories", search, (text) => refine({ search: text }), signal),
     choice(scopes, scope, { "aria-label": "Scope", onchange: (event) => refine({ scope: event.target.value }) }),
   );
   return [
-    heading("Subjects", "What your agents believe now, by whom or what it is about."),
+    heading("Subjects", "What your agents believe now, by whom or what it is about.", add),
     tools,
     subjects.node,
     matches.node,
+    history.node,
   ];
 }
 
@@ -122,4 +132,14 @@ function matchTable(memories) {
     columns,
     empty("search", "No current memory matches", "Try other words."),
   );
+}
+
+function pastTable(source) {
+  const columns = {
+    Memory: (memory) => factLink(memory),
+    Subject: (memory) => h("a.text", { href: subjectHref(memory) }, memory.subject),
+    Valid: (memory) => h("span.muted", capital(stretch(memory))),
+    State: ({ state }) => stateBadge(state),
+  };
+  return table(source, columns, empty("search", "No memory has ever had these words", "Try fewer."));
 }

@@ -2,6 +2,8 @@
 
 import { request } from "../core/api.js";
 import { download, fill, h, prose } from "../core/dom.js";
+import { memoryHref } from "../core/routes.js";
+import { may } from "../core/session.js";
 import { capital, counted, number, sentence } from "../core/words.js";
 import { card, heading, particulars } from "../parts/blocks.js";
 import { button, field } from "../parts/controls.js";
@@ -9,7 +11,7 @@ import { fromArray, table } from "../parts/listing.js";
 import { notice, region } from "../parts/states.js";
 
 export function verificationPage(_, signal) {
-  const note = h("textarea.mono", { rows: 5, spellcheck: "false" });
+  const note = h("textarea.mono", { rows: 5, spellcheck: "false", oninput: () => fill(verify.at(-1)) });
   const verify = task("Verify now", "primary", signal, async (signal) => {
     const checkpoints = note.value.trim() ? [note.value] : [];
     return report(await request("POST", "verify", { body: { checkpoints }, signal }));
@@ -43,6 +45,7 @@ async function report({ ok, position, root, problems, unlisted, projections, che
     [name ?? capital(part), at !== null && `position ${at}`].filter(Boolean).join(", ");
   const columns = {
     Where: (problem) => h("span.text", where(problem)),
+    Memory: ({ id }) => id && (may("read") ? h("a.text", { href: memoryHref(id) }, id) : h("code.text", id)),
     Problem: ({ message }) => h("span.text", prose(sentence(message))),
   };
   return h(

@@ -33,6 +33,9 @@ export function field(label, input, hint) {
 
 export const textInput = (attributes) => h("input", { type: "text", autocomplete: "off", ...attributes });
 
+export const nameInput = (attributes) =>
+  textInput({ required: true, pattern: ".*\\S.*", maxlength: 256, spellcheck: "false", ...attributes });
+
 /** Its form cannot be sent while it holds anything but a time. Read it with `instant`. */
 export function timeInput(time, attributes) {
   const input = textInput({ value: typed(time), placeholder: "YYYY-MM-DD", spellcheck: "false", ...attributes });

@@ -10,6 +10,7 @@ export function showHelp(menu) {
     Anywhere: [
       ...menu.map((page) => [`G ${page.key.toUpperCase()}`, `Go to ${page.title}`]),
       may("read") && ["/", "Search"],
+      may("review") && ["Z", "Undo what was just done"],
       ["?", "This list"],
     ],
     Review: may("review") && [
@@ -17,7 +18,9 @@ export function showHelp(menu) {
       ["1 2", "Keep that side"],
       ["B", "Keep both"],
       ["S", "They are the same"],
+      ["E", "Type a boundary; Enter releases"],
       ["R", "Release"],
+      ["X", "Leave it ended"],
       ["D", "Discard, after a confirmation"],
     ],
     Timeline: may("read") && [

@@ -2,11 +2,13 @@
 
 import { h } from "../core/dom.js";
 import { memoryHref } from "../core/routes.js";
+import { scopes } from "../core/session.js";
 import { capital } from "../core/words.js";
 import { badge } from "./blocks.js";
 import { icon } from "./icons.js";
 
-export const SCOPES = ["client", "collaborator", "connection", "org", "episode"];
+/** For a `choice`. With a label for none, that comes first. */
+export const scopeOptions = (none) => [...(none ? [["", none]] : []), ...scopes().map((name) => [name, capital(name)])];
 
 const TONES = { current: "good", future: "info", corrected: "bad", quarantined: "warn", waiting: "warn" };
 

@@ -1,7 +1,7 @@
 // The timeline's card: both clocks, the axis, the lanes, zoom, and the legend.
 
 import { fill, h } from "../core/dom.js";
-import { instant, milliseconds } from "../core/times.js";
+import { instant, instantAt, milliseconds } from "../core/times.js";
 import { card } from "../parts/blocks.js";
 import { iconButton } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
@@ -12,10 +12,13 @@ import { Scale } from "./scale.js";
 
 const [ZOOM, TICK_PIXELS] = [2.5, 76];
 
-/** `history` is everything known now, and fixes the axis. The controls change `clocks`, then call `moved`. */
-export function timeline(history, clocks, moved, signal) {
+/**
+ * `history` is everything known now, and fixes the axis. `learnt` are the times at which the ledger was told of it.
+ * The controls change `clocks`, then call `moved`. `view` has the span to begin with, and `zoomed` is given each new one.
+ */
+export function timeline({ history, learnt, clocks, view, moved, zoomed }, signal) {
   const whole = Scale.around(history);
-  let scale = whole;
+  let scale = view.from && view.to > view.from ? new Scale(milliseconds(view.from), milliseconds(view.to)) : whole;
   const lanes = new Lanes(look);
   const [axis, grid] = [h("div.track"), h("div.grid")];
   const moments = (...names) =>
@@ -31,7 +34,8 @@ export function timeline(history, clocks, moved, signal) {
     name: "known",
     label: "Known at",
     meaning: "What the ledger had been told.",
-    moments: moments("recorded_at"),
+    // A timer that runs out changes what is served, though nothing is recorded then.
+    moments: [...learnt.map(instant), ...moments("valid_until").filter((end) => milliseconds(end) < Date.now())].sort(),
     set: (time) => set({ known: time }, time),
   });
 
@@ -69,6 +73,7 @@ export function timeline(history, clocks, moved, signal) {
     showAxis();
     showClocks();
     lanes.draw(scale);
+    zoomed(scale === whole ? { from: null, to: null } : { from: instantAt(scale.start), to: instantAt(scale.end) });
   }
 
   /** About the focused bar, else a clock that is in view, else the latest memory in view. */
