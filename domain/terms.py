@@ -1,5 +1,6 @@
 """Text as the terms that a search by words compares."""
 
+import re
 import unicodedata
 
 import regex
@@ -20,17 +21,21 @@ _LETTERS = regex.compile(r"\X")
 _IDEOGRAPH = regex.compile(r"\p{Han}")
 _OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+")
 _THOUSANDS = regex.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
-_ASCII_WORDS = regex.compile(r"[a-z0-9]+")
+_ASCII_WORDS = re.compile(r"[a-z0-9]+")
 _JOINTS = regex.compile(r"[-_./:@]|(?<=\p{Ll})(?=\p{Lu}\p{Ll})")
+_SNAKE_CASE = re.compile(r"[a-z0-9]+(?:_[a-z0-9]+)*")
 _LATIN = regex.compile(r"\p{Latin}")
 _PREFIX = 5
 
 
-def terms(text: str) -> list[str]:
+def stemmer(cached: int = 10_000) -> Stemmer:
+    """For one batch of texts. It is unsafe to share, and its cache would keep erased words."""
+    return Stemmer("english", cached)
+
+
+def terms(text: str, stem: Stemmer | None = None) -> list[str]:
     """Stems for words; overlapping pairs of letters for a script that has no spaces."""
-    text = fold(text)
-    # A stemmer is cheap to make and unsafe to share, and its cache would keep erased words.
-    stem = Stemmer("english", 0)
+    text, stem = fold(text), stem or stemmer(0)
     if text.isascii():
         return list(stem.stemWords([word for word in _ASCII_WORDS.findall(text) if word not in _EMPTY]))
     found: list[str] = []
@@ -52,6 +57,8 @@ def spelling_units(text: str) -> list[str]:
 
 def spelt_out(name: str) -> str:
     """A subject's or an attribute's name as words: `monthlyBudget` and `monthly_budget` alike."""
+    if _SNAKE_CASE.fullmatch(name):
+        return name.replace("_", " ")
     return " ".join(_JOINTS.sub(" ", name).split())
 
 
@@ -64,7 +71,7 @@ def fold(text: str) -> str:
     """The text without letter case, accents, differences of width or the commas in a number."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold()))
-    return _THOUSANDS.sub("", text.lower())
+    return _THOUSANDS.sub("", text.lower()) if "," in text else text.lower()
 
 
 def _pairs(run: str) -> list[str]:

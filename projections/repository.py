@@ -136,5 +136,5 @@ class SqlRepository:
 
     def _entries(self, query: Select[*tuple[Any, ...]], **parameters: Any) -> Iterator[Entry]:
         for row in self._rows(query, **parameters):
-            event = cast("Change", decode(row[0], row[1]))
+            event = cast("Change", decode(row[0], row[1], placed=False))
             yield Entry(event.record, event.content, placement_from(row[3:]), event.claim, row[2] == "erased")

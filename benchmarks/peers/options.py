@@ -24,7 +24,7 @@ QUICK = Sizes(writes=100, ingested=2000, memories=500, questions=20, few_events=
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.peers",
-        description="Measure stilltrue beside its peers. A whole run rewrites docs/speed.md and its chart.",
+        description="Measure stilltrue beside its peers. A whole run rewrites docs/measurements.md and its chart.",
     )
     parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that it works")
     parser.add_argument("--only", action="append", choices=PARTS, help="measure this part alone; may be repeated")

@@ -62,8 +62,10 @@ def measure(folder: Path, sizes: Sizes) -> Findings:
     note = (
         f"Left for later by our writes: making the {len(records):,} vectors took {embedding.cpu / 1000:.0f} s of CPU, "
         f"{embedding.cpu / len(records):.1f} ms each, and the first recall then took {first[OURS].cpu / 1000:.1f} s to "
-        f"load its index."
+        f"load its index. The fact was in the first {LIMIT}, over all and in one subject: "
     )
+    found = [table.more[f"fact in the first {LIMIT}"] for table in (whole, part)]
+    note += "; ".join(f"{name} {found[0][name]} and {found[1][name]}" for name in contenders) + "."
     return Findings(
         [Table(whole.title, whole.figure, whole.costs, whole.more, note), part],
         [

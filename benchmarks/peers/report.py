@@ -31,13 +31,11 @@ def publish(found: Sequence[Findings], loads: Sequence[float], page: Path) -> No
         raise SystemExit(f"{page} has lost the comments that mark its results: put back {BEGIN} and {END}")
     blocks = [
         before + BEGIN,
-        "## Targets",
+        _machine(loads),
         "Each figure is our speed as a multiple of the other's, so below 1× we are the slower.",
         targets(found),
-        "![Bars of the CPU and wall time in each table below](speed.svg)",
-        "## Measurements",
-        _machine(loads),
-        *map(tables, found),
+        "![Bars of the CPU and wall time of each store, at each kind of work](speed.svg)",
+        *(table.note for findings in found for table in findings.tables if table.note),
         END + after,
     ]
     page.write_text("\n\n".join(blocks), "utf-8")

@@ -40,7 +40,7 @@ def main() -> None:
     drawing = (CHECKOUT / "docs" if whole else CACHE) / "speed.svg"
     chart.draw([table for findings in found for table in findings.tables], drawing)
     if whole:
-        report.publish(found, loads, drawing.with_suffix(".md"))
+        report.publish(found, loads, drawing.with_name("measurements.md"))
     print(f"Wrote {drawing}{' and its page' * whole}", file=sys.stderr)
 
 

@@ -49,7 +49,8 @@ class Ingest:
 
     def validate(self, deliveries: Sequence[Delivery]) -> list[Admitted | Refused]:
         name, policy_of = partial(derived_id, self.writer.log.hasher), cache(self.writer.policy)
-        return [admit(delivery, self.screen, name, policy_of) for delivery in deliveries]
+        with collector_paused():
+            return [admit(delivery, self.screen, name, policy_of) for delivery in deliveries]
 
     def resolve(self, batch: list[Admitted | Refused]) -> list[Admitted | Refused]:
         self._resolver.resolve([one for one in batch if isinstance(one, Admitted) and "ruling" not in one.content])

@@ -136,16 +136,16 @@ _CIRCUMSTANCES = {
     "rule talk": _RULE_TALK,
     "outcome": _OUTCOME,
 }
-CUE = "|".join([_SAYS_SO, _CONCEDED, _LET, _GAVE, *_TELLING.values()])
-"""No fact is a one-off without one of these."""
 _SORTS = {"says so": _SAYS_SO, **_DEEDS, **_TELLING, **_CIRCUMSTANCES}
-_WORDINGS = PatternSet(list(_SORTS.values()))
+CUES = ("says so", "conceded", "let", "gave", *_TELLING)
+"""No fact is a one-off without one of these."""
+CUE = "|".join(_SORTS[name] for name in CUES)
+_NAMES, _WORDINGS = list(_SORTS), PatternSet(list(_SORTS.values()))
 
 
 def wordings(fact: str) -> list[str]:
     """The names of the patterns that the fact holds, found in one pass."""
-    names = list(_SORTS)
-    return [names[number] for number in _WORDINGS.found_in(fact)]
+    return [_NAMES[number] for number in _WORDINGS.found_in(fact)]
 
 
 def says_so(fact: str, held: Collection[str]) -> bool:

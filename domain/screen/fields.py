@@ -11,6 +11,7 @@ _VAGUE = frozenset({"value", "values", "val", "number", "no", "num", "current", 
 _VAGUE |= {"text", "plain", "plaintext", "raw", "prod", "production", "staging", "live", "test", "primary", "default"}
 _NAMING = ("name", "key", "Name", "Key", "label", "field")
 _LONGEST_CAPTION = 80
+_PLAIN_NAMES = frozenset({"type", "id", "time", "agent", "scope", "subject", "attribute", "fact", "source"})
 
 
 class Leaf(NamedTuple):
@@ -36,8 +37,10 @@ def text_of(value: object) -> str:
 
 def named(fields: Mapping[str, Any], name: str) -> str:
     """The text of a top-level field, however its name is cased."""
+    if isinstance(value := fields.get(name), str):
+        return value
     for key, value in fields.items():
-        if isinstance(value, str) and str(key).strip().lower() == name:
+        if isinstance(value, str) and key not in _PLAIN_NAMES and str(key).strip().lower() == name:
             return value
     return ""
 

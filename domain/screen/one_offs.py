@@ -4,15 +4,17 @@ Few of those share a phrase, so a fitted sum over a fact's words and sorts of wo
 """
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.resources import files
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 from stilltrue.domain.screen import concessions
-from stilltrue.domain.screen.rules import Rule, Rulebook, Span, compiled
+from stilltrue.domain.screen.rules import Rule, Span, compiled
 
 BIAS = "*"
+_CUES = frozenset(concessions.CUES)
 
 
 @cache
@@ -32,24 +34,24 @@ def features(fact: str, signs: Iterable[str]) -> set[str]:
 
 
 def is_one_off(fact: str, weights: Mapping[str, float]) -> bool:
-    """For a fact that holds a cue."""
     held = concessions.wordings(fact)
+    if _CUES.isdisjoint(held):
+        return False
     if concessions.says_so(fact, held):
         return True
     signs = concessions.signs(fact, held)
     if concessions.is_rule(signs) or not concessions.tells_of_one(signs):
         return False
-    return sum(weights.get(name, 0) for name in sorted(features(fact, signs))) > 0
+    return math.fsum(map(weights.get, features(fact, signs), repeat(0.0))) > 0
 
 
 def is_cued(fact: str) -> bool:
-    return bool(_CUES.cued(fact))
+    return not _CUES.isdisjoint(concessions.wordings(fact))
 
 
 def _one_offs(fact: str) -> Iterator[Span]:
-    if is_cued(fact) and is_one_off(fact, shipped()):
+    if is_one_off(fact, shipped()):
         yield Span(0, len(fact), "a one-off")
 
 
 RULES = [Rule(concessions.CUE, _one_offs)]
-_CUES = Rulebook(RULES)

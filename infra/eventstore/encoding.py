@@ -31,9 +31,12 @@ def compact(part: Any) -> dict[str, Any]:
     return {name: value for name, value in zip(part._fields, part, strict=False) if value}
 
 
-def decode(state: bytes | str, body: bytes | str | None) -> Event:
+def decode(state: bytes | str, body: bytes | str | None, *, placed: bool = True) -> Event:
+    """Without `placed` it has no placements, which are most of the work."""
     try:
         fields = orjson.loads(state)
+        if not placed:
+            fields.pop("placements", None)
         _, name, stored = fields["topic"].split(".")
         event_type, version = EVENT_TYPES[name], int(stored[1:])
         if version > event_type.version:

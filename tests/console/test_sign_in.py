@@ -40,9 +40,13 @@ def test_a_key_signs_in_to_the_page_that_was_asked_for_until_it_is_revoked(story
 def test_only_what_the_key_allows_is_offered(visit):
     visit.given(claim("m1"), claim("m2", subject="other"))
     for terms, menu, actions in (
-        ({"allow": "read"}, ["Subjects"], []),
-        ({"allow": "read,write"}, ["Subjects"], ["Correct", "Record a change", "Expire"]),
-        ({"allow": "read,erase,audit", "subjects": ["larkspur"]}, ["Subjects", "Verification", "Erasure"], ["Erase"]),
+        ({"allow": "read"}, ["Subjects", "Ask"], []),
+        ({"allow": "read,write"}, ["Subjects", "Ask"], ["Correct", "Record a change", "Expire"]),
+        (
+            {"allow": "read,erase,audit", "subjects": ["larkspur"]},
+            ["Subjects", "Ask", "Verification", "Erasure"],
+            ["Erase"],
+        ),
     ):
         visit.page.goto(visit.link(**terms))
         expect(visit.page.get_by_text(f"May {', '.join(visit.key.allow)}", exact=True)).to_be_visible()

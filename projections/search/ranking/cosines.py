@@ -48,7 +48,9 @@ class Vectors:
         cosines: NDArray[np.float32] = np.cos(apart[rows] * np.float32(np.pi / self._width))
         likely = np.arange(len(rows))
         if len(rows) > SHORTLIST:
-            likely = np.union1d(*(np.argpartition(one, -SHORTLIST)[-SHORTLIST:] for one in (cosines, cosines + lead)))
+            likely = np.concatenate(
+                [np.argpartition(one, -SHORTLIST)[-SHORTLIST:] for one in (cosines, cosines + lead)]
+            )
         exact = np.vecdot(self._values.values[rows[likely]], vector) * self._scales.values[rows[likely]]
         # An estimate that chance has raised must not pass a row that was measured.
         cosines = np.minimum(cosines, np.median(exact))

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
+from Stemmer import Stemmer
 
 from stilltrue.domain.dates import MONTH_NAMES
 from stilltrue.domain.terms import spelt_out, terms
@@ -38,10 +39,10 @@ class Document:
         lead = self.speaker if self.said_at else spelt_out(self.attribute or "")
         return f"{lead}: {self.text}" if lead else self.text
 
-    def terms(self) -> list[str]:
+    def terms(self, stem: Stemmer) -> list[str]:
         if said := self.said_at:
-            return terms(f"{self.text} {said.day} {MONTH_NAMES[said.month - 1]} {said.year}")
-        return terms(self.passage)
+            return terms(f"{self.text} {said.day} {MONTH_NAMES[said.month - 1]} {said.year}", stem)
+        return terms(self.passage, stem)
 
     @property
     def to_embed(self) -> list[str]:

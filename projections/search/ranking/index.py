@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stilltrue.domain.terms import stemmer
 from stilltrue.projections.search.ranking.column import Column
 from stilltrue.projections.search.ranking.cosines import Vectors
 from stilltrue.projections.search.ranking.document import Document
@@ -37,7 +38,8 @@ class Index:
         return len(self.name.values)
 
     def add(self, documents: Sequence[Document]) -> None:
-        counted = [Counter(document.terms()) for document in documents]
+        stem = stemmer()
+        counted = [Counter(document.terms(stem)) for document in documents]
         self._term.extend([hash(term) for counts in counted for term in counts])
         self._count.extend([count for counts in counted for count in counts.values()])
         self._row.extend(np.repeat(np.arange(len(self), len(self) + len(documents)), [len(each) for each in counted]))
