@@ -16,7 +16,7 @@ from tests.generated import DOCS, PAGES, commands
 README = DOCS.parent / "README.md"
 MARKDOWN = [README, *sorted(DOCS.rglob("*.md"))]
 COMMANDS = re.compile(r"(?ms)(?<!<!-- not run -->\n)^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```)?")
-GUIDES = [page for page in MARKDOWN if page.parent.name == "guides"]
+GUIDES = [page for page in MARKDOWN if page.parent.name == "guides" or page.name == "start.md"]
 MERGED = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
 EXAMPLE = re.compile(r"(?<!<!-- not run -->\n)^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 

@@ -2,8 +2,9 @@
 
 python -m benchmarks.fuzz TARGET FOLDER [--seconds N] [--seed N]
 
-TARGET is files, dates, records, traces, screening, exports or proofs. FOLDER keeps the corpus between runs, and a
-`finding-` file with the input for each distinct failure. The exit status is 1 if there was one.
+TARGET is files, dates, records, mapped, framed, traces, screening, exports or proofs.
+FOLDER keeps the corpus between runs, and a `finding-` file
+with the input for each distinct failure. The exit status is 1 if there was one.
 """
 
 import argparse

@@ -26,6 +26,14 @@ _TURNS = [
 _MEMORY = {"memory": "Ships on Fridays", "user_id": "fern", "run_id": "r", "created_at": "2026-08-03T08:00:01Z"}
 _SPANS = [
     {"gen_ai.conversation.id": "t", "gen_ai.input.messages": json.dumps(_TURNS), "stilltrue.subject": "fern"},
+    {
+        "session.id": "t",
+        "user.id": "fern",
+        "llm.input_messages.0.message.role": "user",
+        "llm.input_messages.0.message.content": "Hello",
+        "gen_ai.completion.0.content": "Hi",
+    },
+    {"ai.prompt.messages": json.dumps(_TURNS), "ai.response.text": "Hi", "ai.telemetry.metadata.sessionId": "t"},
     {"gen_ai.operation.name": "delete_memory", "gen_ai.memory.record.id": "k", "user.id": "fern"},
     {
         "gen_ai.operation.name": "create_memory",
@@ -47,7 +55,9 @@ def traces_as_json() -> list[bytes]:
         span = {"traceId": "0a", "spanId": "0b", "endTimeUnixNano": str(1782810720 * 10**9), "attributes": pairs}
         return {"resourceSpans": [{"resource": {}, "scopeSpans": [{"spans": [span | {"status": {"code": 1}}]}]}]}
 
-    return [lines(export(attributes)) for attributes in _SPANS]
+    body = {"kvlistValue": {"values": [{"key": "content", "value": {"stringValue": "Hello"}}]}}
+    logged = {"traceId": "0a", "spanId": "0b", "timeUnixNano": "17", "eventName": "gen_ai.user.message", "body": body}
+    return [lines({"resourceLogs": [{"scopeLogs": [{"logRecords": [logged]}]}]}), *map(lines, map(export, _SPANS))]
 
 
 def traces_as_protobuf() -> list[bytes]:
@@ -64,13 +74,27 @@ def files() -> dict[str, list[bytes]]:
     notes = b"---\na: b\n---\n# Clients\n## Fern\n### 3 May 2026\n- **Tea:** green (2026-01-02)\n  - 2026-01-03: hot\n"
     entity = {"type": "entity", "name": "fern", "entityType": "shop", "observations": ["Opens at 9"]}
     own = {"expiration_date": "2027-01-01", "metadata": {"scope": "org", "many": True}}
+    node = {
+        "message": {"author": {"role": "user"}, "content": {"content_type": "text", "parts": ["Hi"]}},
+        "parent": "r",
+    }
+    exported = [{"id": "c", "current_node": "n", "mapping": {"n": node, "r": {}}}, {"object": "list", "data": _TURNS}]
+    exported.append({"uuid": "c", "chat_messages": [{"uuid": "m", "sender": "human", "text": "Hi"}]})
+    graph = {"entities": {"fern": {"observations": [{"text": "Opens at 9", "createdAt": "2026-01-01"}]}}}
     return {
         "jsonl": [lines(*STORY[:3]), lines(CLOUDEVENT | {"data": STORY[0]})],
         "json": [lines(STORY[:2]), json.dumps(STORY[:2], indent=1).encode()],
-        "csv": [sheet],
+        "csv": [sheet, b"Type,Scope,Subject,Fact,Date\nrule,org,us,Plain,03/04/2026\n,org,us,Short,13/04/2026\n"],
         "mem0": [lines({"results": [_MEMORY, _MEMORY | own | {"id": "m"}]})],
-        "mcp-memory": [lines(entity, {"type": "relation", "from": "fern", "to": "ash", "relationType": "buys_from"})],
+        "mcp-memory": [
+            lines(entity, {"type": "relation", "from": "fern", "to": "ash", "relationType": "buys_from"}),
+            lines(graph),
+        ],
         "markdown": [notes],
-        "chat": [lines(_TURNS), lines({"id": "c", "about": {"client": "fern"}, "messages": _TURNS})],
+        "chat": [
+            lines(_TURNS),
+            lines({"id": "c", "about": {"client": "fern"}, "messages": _TURNS}),
+            *map(lines, exported),
+        ],
         "otlp": traces_as_json(),
     }

@@ -15,6 +15,7 @@ from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import StilltrueError
 from tests.formats.test_other_stores import ANTHROPIC, GRAPH, MEM0, NOTES
 from tests.formats.tracing import as_json, chat, memory
+from tests.generated import DOCS
 
 COMMAND = [sys.executable, "-c", "from stilltrue.cli import main; main()", "ingest", "-", "--json"]
 
@@ -168,13 +169,13 @@ def test_what_a_pipe_gave_before_it_failed_is_not_lost():
 
 RECIPES = re.findall(
     r"```console\n\$ cat (\S+)\n(.*?)\$ stilltrue ingest (.*?)\n(.*?)```",
-    (Path(__file__).parents[2] / "docs" / "files.md").read_text(encoding="utf-8"),
+    "".join(page.read_text("utf-8") for page in (DOCS / "files.md", Path(__file__).with_name("recipes.txt"))),
     re.DOTALL,
 )
 
 
 @pytest.mark.parametrize("name", ["notes.csv", "get_all.json", "memory.jsonl", "MEMORY.md", "chat.json"])
-def test_each_recipe_prints_what_the_docs_show(name):
+def test_each_recipe_prints_what_it_shows(name):
     ((content, arguments, printed),) = [recipe[1:] for recipe in RECIPES if recipe[0] == name]
     Path(name).write_text(content, encoding="utf-8")
     assert ingest(*shlex.split(arguments)).stdout == printed

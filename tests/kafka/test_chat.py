@@ -29,3 +29,15 @@ def test_the_agent_gets_what_is_true_now(topic, tmp_path):
         assert "45 days" in ledger.recall("how long do customers have to send something back?")[0].fact
         assert "Swiftpost" in ledger.recall("which carrier does Larkspur ship with?")[0].fact
         assert (len(ledger.context(client="larkspur").memories), ledger.reviews()) == (2, [])
+
+
+def test_until_idle_reads_every_thread_that_is_due(topic, tmp_path):
+    turn = {"type": "message", "speaker": "Dana", "time": "2026-01-01"}
+    topic.send([turn | {"thread": f"t{number}", "text": f"Thanks, see you at {number}!"} for number in range(600)])
+    at = ["--bootstrap", topic.bootstrap, "--topic", topic.name]
+    for options, due in ((["--no-upkeep"], 600), ([], 0)):
+        subprocess.run(
+            [sys.executable, "-m", "stilltrue", "consume", "--until-idle", *at, *options], cwd=tmp_path, check=True
+        )
+        with Ledger(tmp_path / "stilltrue.db") as ledger:
+            assert ledger.status().threads_due == due
