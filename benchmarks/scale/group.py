@@ -49,6 +49,7 @@ class Timed(Ingest):
         parts = ledger.parts
         super().__init__(parts.writer, parts.screen, parts.resolver, UnfitEraser(parts.writer))
         self._start, self._batches = start, batches
+        self.show, self.consumer_group, self.note_lag = ledger.show, ledger.consumer_group, ledger.note_lag
 
     def submit(self, deliveries: Sequence[Delivery], advances: Sequence[Advance] = ()) -> list[Result]:
         if not deliveries:
