@@ -103,7 +103,9 @@ def _from_text(original: str) -> datetime:
     if year_first and len(numbers := re.findall(r"\d+", text)) > 2 and text[5].isdigit() and int(numbers[1]) > 12:
         raise ValueError
     if not year_first and one != parse(text, default=one, dayfirst=True, tzinfos=_offset):
-        raise _UnreadableError("is ambiguous: it could be read two ways, day first or month first")
+        raise _UnreadableError(
+            "is ambiguous: it could be read two ways, day first or month first (a file takes --day-first)"
+        )
     if len(_HOURS_AND_MINUTES.findall(text)) > 1:
         raise _UnreadableError("has two times of day: an offset needs its + or - sign")
     if (one.hour or one.minute) and not _CLOCK.search(text):

@@ -6,7 +6,7 @@ from sqlalchemy import Column, Connection, Index, MetaData, Table, Text, select
 
 from stilltrue.domain.events import Event
 from stilltrue.domain.events.review import Cleared, Flagged, Reopened, Settled
-from stilltrue.infra.db.dialects import INSTANT, NAME, POSITION, among
+from stilltrue.infra.db.dialects import INSTANT, NAME, POSITION, among, only
 from stilltrue.infra.db.rows import insert_rows
 from stilltrue.infra.db.statistics import TENANT
 from stilltrue.projections.base import Projection, Tables
@@ -25,6 +25,7 @@ flags = Table(
     Column("closed_at", INSTANT),
     Column("verdict", Text),
     Index("flags_by_id", "tenant", "id"),
+    Index("flags_open", "tenant", "position", "item", **only("closed_at IS NULL")),
 )
 
 

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, literal, select, tuple_
 
 from stilltrue.domain.claims import Entry
 from stilltrue.domain.errors import NotFoundError
@@ -72,14 +72,24 @@ class Queue:
 
     def items(self, reason: str | None = None) -> Iterator[ReviewItem]:
         """Oldest first."""
-        query = select(_f.item).where(*self._open).order_by(_f.position, _f.item)
-        ids = iter(dict.fromkeys(self._connection.scalars(query.where(_f.reason == reason) if reason else query).all()))
+        ids = self._open_ids(reason)
         scope, subject, size = self._selection.scope, self._selection.subject, FIRST_PAGE
         while page := list(islice(ids, size)):
             size = min(2 * size, PAGE)
             for item in self._page(page):
                 if any(scope in (None, side.scope) and subject in (None, side.subject) for side in item.sides):
                     yield item
+
+    def _open_ids(self, reason: str | None) -> Iterator[str]:
+        query = select(_f.position, _f.item).where(*self._open).order_by(_f.position, _f.item).limit(PAGE)
+        rest = query = query.where(_f.reason == reason) if reason else query
+        seen = set()
+        while rows := self._connection.execute(rest).all():
+            for _, item in rows:
+                if item not in seen:
+                    seen.add(item)
+                    yield item
+            rest = query.where(tuple_(_f.position, _f.item) > tuple_(*map(literal, rows[-1])))
 
     def item(self, item_id: str) -> ReviewItem:
         for item in self._page([item_id]):

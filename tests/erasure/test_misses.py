@@ -145,6 +145,7 @@ def test_a_wipe_in_place_misses_nothing_while_others_write(ledger, monkeypatch):
     [
         ("Anna Weiß", "ANNA WEISS signs"),
         ("Weiss", "Ask Weiß"),
+        ("José Ibáñez", "Jose Ibanez signs"),
         ("José", "Jose\u0301 signs"),
         ("김민수", "김민수가 승인합니다"),
     ],

@@ -32,7 +32,9 @@ def test_native_memories_can_be_read_and_not_written(ledger):
     for id, fact in (("old", "Budget is $6,000"), ("new", "Budget is $9,000")):
         ledger.remember(fact, id=id, scope="client", subject="birch.example", attribute="budget")
     store = LedgerStore(ledger, native="ledger")
-    [namespace] = store.list_namespaces()
+    store.put(("users", "ola"), "seat", {"side": "aisle"})
+    [namespace] = store.list_namespaces(prefix=("ledger",))
+    assert [item.key for item in store.search(("ledger",))] == ["new"]
     assert [item.key for item in store.search(("ledger",), filter={"attribute": "budget"})] == ["new"]
     assert (store.get(namespace, "new").value["subject"], store.get(namespace, "old")) == ("birch.example", None)
     found = answer(store, create_search_memory_tool(namespace), query="what is the budget?").content

@@ -85,6 +85,8 @@ def test_a_new_version_rebuilds_itself_and_the_old_one_stands_back(ledger, datab
         old.ingest([fact("new", "Holds", "other")])
         with pytest.raises(StilltrueError, match="version 2"):
             old.project(Latest())
+        with pytest.raises(StilltrueError, match="version 2"):
+            old.rebuild("latest")
     ledger.catch_up()
     assert sql(ledger, "SELECT letters FROM lengths WHERE id = 'new'") == [(5,)]
     assert "latest" not in table_names(ledger)

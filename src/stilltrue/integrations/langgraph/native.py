@@ -11,6 +11,7 @@ from stilltrue.api.ledger import Ledger
 from stilltrue.api.recall import MAX_QUESTION
 from stilltrue.domain.memory import Memory
 from stilltrue.integrations.langgraph.filters import fields_test
+from stilltrue.services.items.queries import NOTE
 from stilltrue.services.items.spelling import Namespace
 
 _SHOWN = ("subject", "attribute", "kind", "source", "boundary", "metadata")
@@ -27,7 +28,12 @@ class NativeMemories:
 
     def get(self, namespace: Namespace, key: str) -> Item | None:
         memory = self.ledger.get(key, tenant=self.tenant) if key.strip() else None
-        found = memory and memory.state == "current" and self._namespace(memory.scope, memory.subject) == namespace
+        found = (
+            memory
+            and memory.state == "current"
+            and NOTE not in memory.metadata
+            and self._namespace(memory.scope, memory.subject) == namespace
+        )
         return Item(**self._fields(memory)) if memory and found else None
 
     def search(self, op: SearchOp, start: int, stop: int) -> list[SearchItem]:
@@ -44,13 +50,14 @@ class NativeMemories:
             memories = self.ledger.recall(op.query[:MAX_QUESTION], limit=limit, tenant=self.tenant, **place)
         else:
             memories = (one for one in self.ledger.scan(tenant=self.tenant, **place) if one.kind != "transcript")
-        items = (SearchItem(**self._fields(memory), score=memory.score) for memory in memories)
+        items = (
+            SearchItem(**self._fields(memory), score=memory.score) for memory in memories if NOTE not in memory.metadata
+        )
         return list(islice((item for item in items if test(item.value)), start, stop))
 
     def namespaces(self) -> set[Namespace]:
-        return {
-            self._namespace(one.scope, one.subject) for one in self.ledger.subjects(tenant=self.tenant) if one.current
-        }
+        own = (one for one in self.ledger.scan(tenant=self.tenant) if NOTE not in one.metadata)
+        return {self._namespace(one.scope, one.subject) for one in own}
 
     def _namespace(self, scope: str, subject: str) -> Namespace:
         return self.root, scope, subject.replace(".", "\u2024")

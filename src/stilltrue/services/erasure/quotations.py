@@ -47,12 +47,17 @@ def name_pattern(name: str, *, inside_words: bool = False) -> re.Pattern[str]:
 
 
 def _spellings(word: str) -> str:
-    """A pattern for a word with its accents composed or not, and with ß or ss."""
-    forms = ({letter, normalize("NFD", letter)} for letter in re.sub("(?i)ss|ẞ", "ß", word))
+    """A pattern for a word with its accents composed, apart or left off, and with ß or ss."""
+    forms = ({letter, normalize("NFD", letter), _bare(letter)} for letter in re.sub("(?i)ss|ẞ", "ß", word))
     return "".join(
         "(?:ß|ss)" if "ß" in its else re.escape(*its) if len(its) == 1 else f"(?:{'|'.join(sorted(its))})"
         for its in forms
     )
+
+
+def _bare(letter: str) -> str:
+    base = normalize("NFD", letter)[0]
+    return base if base.isascii() else letter
 
 
 def _edge(character: str, side: str) -> str:
