@@ -32,6 +32,8 @@ _EVENTS = [
     {"n": 2, "all": [{"who": "us", "words": ["Ships", "early"], "at": "2026-01-01"}]},
     {"schema": None, "payload": json.dumps({"text": "Hello", "about": {"client": "fern"}})},
     {"tool": "ads", "error": "Quota hit", "note": "Send fewer rows", "tenant": "acme"},
+    {"tool": "ads", "error": "Cut at \ud800", "note": "Retry"},
+    {"tool": "\ud800", "error": "Failed", "note": "Retry"},
 ]
 _FIELDS: dict[str, Any] = dict.fromkeys(("scope", "subject", "fact"), "string") | {
     "time": ["null", {"type": "long", "logicalType": "timestamp-millis"}],

@@ -8,8 +8,10 @@ from typing import Any, TypeAlias
 
 from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.errors import BadRecordError, StilltrueError, UnavailableError
+from stilltrue.domain.limits import canonical
 from stilltrue.domain.memory import Memory
 from stilltrue.domain.names import fingerprint, plain
+from stilltrue.domain.parser import whole_characters
 
 Show: TypeAlias = Callable[..., list[Memory]]
 """`Ledger.show`."""
@@ -68,6 +70,7 @@ class Lessons:
             raise BadRecordError(f"it gives no `{lacking[0]}`")
         if not isinstance(said := fields.get(text), str) or not said.strip():
             raise BadRecordError(f"it gives no `{text}`, as text")
+        canonical(fields | {text: (said := whole_characters(said))})
         place = {"tenant": fields.get("tenant") or self.tenant, "scope": "episode", "subject": str(fields["thread"])}
         return place | {"attribute": f"failure of {fields['tool']}"}, shorten(said, _LONGEST, placeholder=" …")
 

@@ -1,8 +1,9 @@
 """Keeps a frozen or vanished process from holding a PostgreSQL ledger's lock for ever.
 
 The server ends a transaction whose client has been silent too long, and a thread speaks up for each transaction of a
-living process, so a long job survives. The server's timer does not run in the middle of a statement, such as a COPY.
-There, whoever is kept waiting ends the silent session.
+living process, so a long job survives. The server's timer does not run in the middle of a statement, such as a COPY,
+nor after a message that gets no answer, such as a pipeline's flush. There, whoever is kept waiting ends the silent
+session.
 """
 
 import threading
@@ -27,7 +28,7 @@ SELECT set_config(name, ms::text, false), ms FROM pg_settings, LATERAL (
 """
 _IN_THE_WAY = """
 SELECT pid, state_change, bytes_processed FROM pg_stat_activity LEFT JOIN pg_stat_progress_copy USING (pid)
-WHERE backend_type = 'client backend' AND state = 'active' AND wait_event_type = 'Client' AND usename = current_user
+WHERE backend_type = 'client backend' AND wait_event_type = 'Client' AND usename = current_user
 AND starts_with(application_name, 'stilltrue') AND pid IN (
     SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity
     WHERE datname = current_database() AND wait_event_type = 'Lock'

@@ -33,6 +33,11 @@ with Ledger(sys.argv[1]) as ledger:
                 with driver.pipeline():
                     driver.execute("SELECT 1").fetchall()
                     freeze()
+            elif sys.argv[2] == "after a flush":
+                with driver.pipeline():
+                    driver.pgconn.send_flush_request()
+                    driver.pgconn.flush()
+                    freeze()
             else:
                 freeze()
     except UnavailableError:
@@ -44,7 +49,7 @@ def remember(ledger, id):
     return ledger.remember("Has 2 seats", id=id, scope="client", subject=id, attribute="seats").status
 
 
-@pytest.mark.parametrize("where", ["between statements", "in a copy", "in a pipeline"])
+@pytest.mark.parametrize("where", ["between statements", "in a copy", "in a pipeline", "after a flush"])
 def test_a_frozen_writer_loses_the_lock_and_carries_on_when_it_wakes(postgres_url, where):
     url = impatient(postgres_url, 2)
     with subprocess.Popen([sys.executable, "-c", FREEZING, url, where], stdout=subprocess.PIPE, text=True) as frozen:
