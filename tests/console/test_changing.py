@@ -13,7 +13,7 @@ def test_a_correction_by_keyboard_alone(visit):
     page = opened(visit)
     visit.press("c", "Control+a")
     page.keyboard.type("Budget is $900")
-    visit.press(*["Tab"] * 5)
+    visit.press(*["Tab"] * 6)
     page.keyboard.type("typo")
     visit.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("Budget is $900")

@@ -108,6 +108,8 @@ def test_work_does_not_grow_with_the_rest_of_the_tenant(ledger):
     store.put(("users", "1"), "k", {"n": 1})
     store.put(("users", "1"), "k", {"n": 1})
 
+    ledger.parts.database.close()  # so that the connections that it keeps are taken anew
+
     @event.listens_for(ledger.parts.database.engine, "checkout")
     def count(connection, *_):
         connection.set_progress_handler(lambda: steps.append(1), 10)

@@ -51,6 +51,7 @@ def test_the_document_is_valid_openapi(schema):
 def test_each_route_s_success_is_as_documented(served, agent, schema):
     [tie, _], note = ids(agent, "/v1/reviews"), agent.get("/v1/checkpoint").json()["note"]
     queries = {"/v1/diff": {"since": "2020-01-01"}, "/v1/recall": {"question": "fact"}}
+    queries["/v1/moments"] = {"scope": "client", "subject": "larkspur"}
     bodies = {
         "records": claim("m2"),
         "batch": [claim("m3"), {}],

@@ -43,7 +43,15 @@ const PAGES = new Map([
   ["verification", { title: "Verification", draw: verificationPage, allowed: () => may("audit"), key: "v" }],
   ["dossier", { title: "Dossier", draw: dossierPage, allowed: audits, key: "f" }],
   ["erasure", { title: "Erasure", draw: erasurePage, allowed: () => may("erase"), key: "e" }],
-  ["policy", { title: "Policy", draw: policyPage, allowed: () => audits() || (reads() && may("erase")), key: "p" }],
+  [
+    "policy",
+    {
+      title: "Policy",
+      draw: policyPage,
+      allowed: () => audits() || (reads() && may("erase") && seesWholeTenant()),
+      key: "p",
+    },
+  ],
   ["keys", { title: "Keys", draw: keysPage, allowed: () => audits() || (may("admin") && seesWholeTenant()), key: "y" }],
 ]);
 
