@@ -72,7 +72,7 @@ def main() -> None:
     for fold in range(FOLDS):
         weights = fit([example for number, example in enumerate(known) if number % FOLDS != fold])
         for fact, truth in known[fold::FOLDS]:
-            judged.append((fact, truth, one_offs.is_cued(fact) and one_offs.is_one_off(fact, weights)))
+            judged.append((fact, truth, one_offs.is_one_off(fact, weights)))
     for title, wanted in (("one-offs", True), ("ordinary texts", False)):
         verdicts = [(fact, found) for fact, truth, found in judged if truth == wanted]
         print(f"{title}: {sum(found for _, found in verdicts) / len(verdicts):.1%} of {len(verdicts):,} stopped")

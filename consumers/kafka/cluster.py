@@ -21,12 +21,15 @@ _COMPACTED = {"cleanup.policy": "compact", "max.compaction.lag.ms": _DAY_MS}
 
 @dataclass(frozen=True, slots=True)
 class Extent:
-    topic_id: str
     begin: int
     readable_end: int
     """Short of `end` while a producer's transaction is open."""
     end: int
     leader: "Leader"
+
+    @property
+    def topic_id(self) -> str:
+        return self.leader.topic_id
 
 
 class Leader(NamedTuple):
@@ -103,7 +106,7 @@ class Cluster:
         begin = self._offsets(led, OffsetSpec.EARLIEST, "read_uncommitted")
         readable_end = self._offsets(led, OffsetSpec.LATEST, "read_committed")
         end = self._offsets(led, OffsetSpec.LATEST, "read_uncommitted")
-        return {key: Extent(one.topic_id, begin[key], readable_end[key], end[key], one) for key, one in led.items()}
+        return {key: Extent(begin[key], readable_end[key], end[key], one) for key, one in led.items()}
 
     def _offsets(self, partitions: Collection[Partition], which: int, isolation: str) -> dict[Partition, int]:
         found = self._admin.list_partition_offsets({TopicPartition(*key): which for key in partitions}, isolation)

@@ -169,11 +169,9 @@ class Consumer:
                 raise NotFoundError(f"{problem}: check the name, or publish to it first")
             log.warning("%s; waiting for one", problem)
         self._absent = absent
-        if self._until_idle and self._goal is None:
-            self._goal = {key: extent.readable_end for key, extent in extents.items()}
-        if self._goal is not None:
-            self._goal = {key: end for key, end in self._goal.items() if key not in leaderless}
-            self._goal |= {key: extents[key].readable_end for key in extents.keys() - self._goal.keys()}
+        if self._until_idle:
+            kept = {key: end for key, end in (self._goal or {}).items() if key not in leaderless}
+            self._goal = {key: extent.readable_end for key, extent in extents.items()} | kept
         lag = self._progress.lag
         if self._progress.offsets != before or not any(lag.values()):
             self._note_progress()

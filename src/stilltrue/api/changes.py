@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stilltrue.api.access import Access
-from stilltrue.api.arguments import between
+from stilltrue.api.arguments import MOST, between
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.domain.memory import Selection
 from stilltrue.infra.eventstore.head import read_head
@@ -34,7 +34,7 @@ def change_page(access: Access, after: int = 0, *, tenant: str | None = None, li
     between("limit", limit, 1, 10_000)
     with access.parts.database.reading() as connection:
         head, recorder = read_head(connection).position, Recorder(Joined(connection))
-        if between("after", after, 0, 2**62) > head:
+        if between("after", after, 0, MOST) > head:
             raise StilltrueError("`after` is beyond the end of the log. If the ledger was restored, start again from 0")
         stored = (
             recorder.select_events(whose, gt=after, limit=limit) if whose else stored_page(connection, after, limit)

@@ -123,12 +123,13 @@ def verify_ledger(
 def _ids_at(access: Access, report: Report) -> dict[int | None, str]:
     """The caller's own records at the positions that have a problem, as far as a damaged ledger can tell."""
     r, grant, positions = records.c, access.grant, [one.position for one in report.problems if one.position]
+    if not positions:
+        return {}
     query = select(r.position, r.id, r.tenant, r.scope, r.subject).where(among(r.position, positions))
     with suppress(StilltrueError), access.parts.database.reading() as connection:
-        rows = connection.execute(query) if positions else ()
         return {
             row.position: row.id
-            for row in rows
+            for row in connection.execute(query)
             if grant.tenant in (None, row.tenant) and grant.covers(row.scope, row.subject)
         }
     return {}

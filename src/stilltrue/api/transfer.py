@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from stilltrue.api.access import Access
-from stilltrue.api.arguments import between
+from stilltrue.api.arguments import MOST, between
 from stilltrue.api.changes import change_page
 from stilltrue.api.proving import signing_key
 from stilltrue.domain.errors import StilltrueError, UnavailableError
@@ -59,7 +59,7 @@ def _extract(
     access: Access, tenant: str | None, after: int, for_auditor: bool, with_quarantined: bool, move: bool
 ) -> Extract:
     whole = tenant is None and access.grant.tenant is None and not for_auditor
-    if between("after", after, 0, 2**62) and not whole:
+    if between("after", after, 0, MOST) and not whole:
         raise StilltrueError("a tail is of the whole ledger: --after goes with neither --tenant nor --for-auditor")
     if (with_quarantined and not for_auditor) or (move and (for_auditor or tenant is None)):
         raise StilltrueError("--with-quarantined goes with --for-auditor, and --move with --tenant alone")

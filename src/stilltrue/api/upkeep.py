@@ -68,13 +68,13 @@ def background(access: Access, *, grace: float = 8.0) -> Iterator[None]:
     A block that ends without an error waits up to `grace` seconds for the threads that are due by then.
     """
     _whole_ledger(access, "write", "erase")
-    with Background(_compactor(access), lambda: _embed_some(access, _EMBEDDING_SECONDS)).running(grace):
+    with Background(_compactor(access), lambda: _embed_some(access)).running(grace):
         yield
 
 
-def _embed_some(access: Access, seconds: float) -> bool:
-    """Make search vectors for about that long. Says whether no more can be done for now."""
-    deadline = time.monotonic() + seconds
+def _embed_some(access: Access) -> bool:
+    """Make search vectors for a moment. Says whether no more can be done for now."""
+    deadline = time.monotonic() + _EMBEDDING_SECONDS
     with suppress(UnavailableError):
         while access.parts.search.meaning.catch_up(access.parts.now(), None, _VECTORS_AT_ONCE) == _VECTORS_AT_ONCE:
             if time.monotonic() >= deadline:

@@ -1,9 +1,8 @@
 """changes and feed."""
 
 import logging
-import signal
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,6 +10,7 @@ import click
 from stilltrue.cli import options
 from stilltrue.cli.options import example, open_ledger
 from stilltrue.cli.output import cell, json_line, say, table
+from stilltrue.infra.signals import on_termination
 
 if TYPE_CHECKING:
     from stilltrue.projections.queries.changes import MemoryChange
@@ -55,8 +55,6 @@ def feed(
     logging.getLogger("kafka").setLevel(logging.CRITICAL)
     ledger = open_ledger(db)
     feeder = Feed(ledger, ledger.settings.kafka.at(bootstrap), topic, tenant)
-    with ExitStack() as stack:
-        for number in (signal.SIGTERM, signal.SIGINT):
-            stack.callback(signal.signal, number, signal.signal(number, lambda *_: feeder.stop()))
+    with on_termination(feeder.stop):
         feeder.run(until_idle=until_idle)
     json_line({"topic": topic, "changes": feeder.sent}) if as_json else say(f"Sent {feeder.sent:,} changes to {topic}.")

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
@@ -15,9 +15,6 @@ from stilltrue.consumers.formats import FORMATS, OTHER_PRODUCTS
 from stilltrue.consumers.formats.batches import file_batches, size_of
 from stilltrue.consumers.pipeline.delivery import Delivery
 from stilltrue.domain.memory import Selection
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command(

@@ -1,7 +1,6 @@
 """publish and consume."""
 
 import logging
-import signal
 import sys
 import time
 from collections import Counter
@@ -16,6 +15,7 @@ from stilltrue.cli.options import example, open_ledger
 from stilltrue.cli.output import json_line, progress, say
 from stilltrue.consumers.formats.batches import file_batches, size_of
 from stilltrue.domain.errors import StilltrueError
+from stilltrue.infra.signals import on_termination
 
 if TYPE_CHECKING:
     from stilltrue.api.ledger import Ledger
@@ -138,8 +138,7 @@ def consume(
         consumer = Consumer(
             ledger, settings, subscription, group=group, accept_gaps=accept_gap, mappings=mappings, on_batch=watch
         )
-        for number in (signal.SIGTERM, signal.SIGINT):
-            stack.callback(signal.signal, number, signal.signal(number, lambda *_: consumer.stop()))
+        stack.enter_context(on_termination(consumer.stop))
         if not no_upkeep:
             stack.enter_context(ledger.background(grace=0) if until_idle else ledger.background())
         if not until_idle:

@@ -2,7 +2,6 @@
 
 import ipaddress
 import logging
-import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ import uvicorn
 from stilltrue.api.ledger import Ledger
 from stilltrue.domain.errors import StilltrueError
 from stilltrue.infra.settings.server import url_of
+from stilltrue.infra.signals import on_termination
 from stilltrue.server.app import build
 
 GRACE_SECONDS = 20
@@ -49,8 +49,7 @@ class Listener:
         with self._socket, ExitStack() as stack:
             # uvicorn raises a signal again once it has stopped, which would end the process with the ledger open.
             if threading.current_thread() is threading.main_thread():
-                for number in (signal.SIGINT, signal.SIGTERM):
-                    stack.callback(signal.signal, number, signal.signal(number, lambda *_: self.stop()))
+                stack.enter_context(on_termination(self.stop))
             ready(self.url)
             self._server.run([self._socket])
 
